@@ -1,0 +1,25 @@
+# Every target sets up what it needs, given only Python 3.11+ and make.
+PYTHON ?= python3
+UV := .uv/bin/uv
+RUN := $(UV) run --locked
+
+.PHONY: demo serve test lint bench
+
+demo: $(UV)
+	$(RUN) --no-dev fscore demo
+
+serve: $(UV)
+	$(RUN) --no-dev fscore serve
+
+test: $(UV)
+	$(RUN) pytest -n 2
+
+lint: $(UV)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet "uv>=0.14,<0.15"

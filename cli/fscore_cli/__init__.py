@@ -1,0 +1,1 @@
+"""The `fscore` command and the HTTP client."""

@@ -1,0 +1,1 @@
+"""Feature selection for patient tables."""

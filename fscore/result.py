@@ -1,0 +1,290 @@
+"""What a job answers: the one definition behind Python, the CLI and HTTP."""
+
+from typing import Literal
+
+from fscore.schema import Model
+from fscore.scoring.classifiers import AnyClassifier
+from fscore.spec import Metric, Spec
+
+Stop = Literal["completed", "max_evaluations", "patience"]
+Interval = tuple[float, float]
+
+
+class Point(Model):
+    """One iteration of a run."""
+
+    iteration: int
+    """0 is the first population."""
+    best_fitness: float
+    """Of the best mask so far. Lower is better."""
+    mean_fitness: float
+    """Of this iteration's population."""
+    n_features: int
+    """Columns in the best mask so far."""
+    evaluations: int
+    """Masks asked for so far."""
+
+
+class Note(Model):
+    """Something that the analyst should know."""
+
+    code: str
+    severity: Literal["critical", "warning", "info"]
+    message: str
+    columns: list[str] = []
+
+
+class LeftOut(Model):
+    """A column that was not a candidate."""
+
+    name: str
+    reason: str
+    """A code, such as `identifier` or `excluded`."""
+    detail: str
+
+
+class Rows(Model):
+    """Where the table's rows went."""
+
+    total: int
+    used: int
+    """Rows that the panel was chosen and validated on."""
+    dropped: int
+    """Removed by `drop_rows`."""
+    unlabelled: int
+    """Set aside for having no outcome."""
+    held_out: int
+    """Set aside for the hold-out."""
+    shared_with_holdout: int
+    """Kept out of training because the same patient is in the hold-out."""
+    searched: int
+    """Rows that the final search scored masks on. Fewer than `used` means a sample."""
+
+
+class RocPoint(Model):
+    """One cut-off of the ROC curve."""
+
+    false_positive_rate: float
+    true_positive_rate: float
+
+
+class CalibrationPoint(Model):
+    """One quantile bin of predicted risk."""
+
+    predicted: float
+    observed: float
+
+
+class NetBenefitPoint(Model):
+    """True positives per patient, less false positives weighted by the threshold's odds."""
+
+    threshold: float
+    model: float
+    treat_all: float
+
+
+class Curves(Model):
+    """For two classes: the risk of the positive class against what happened."""
+
+    roc: list[RocPoint]
+    calibration: list[CalibrationPoint]
+    net_benefit: list[NetBenefitPoint]
+
+
+class Estimate(Model):
+    """How well some rows were predicted."""
+
+    rows: int
+    score: float | None
+    """The spec's metric. Null where it is undefined, as for rows of a single class."""
+    interval: Interval | None
+    """The 95% interval of the score."""
+    metrics: dict[str, float | None]
+    """Every metric by name; for two classes also `sensitivity`, `specificity`, `ppv`, `npv`,
+    `calibration_slope`, `calibration_intercept`, `mean_risk` and `observed_rate`."""
+
+
+class Subgroup(Estimate):
+    """The rows with one level of one column."""
+
+    column: str
+    level: str
+
+
+class Comparison(Model):
+    """An existing score beside the panel, by ROC AUC, on the rows that have that score."""
+
+    column: str
+    rows: int
+    higher_means_positive: bool
+    """The direction of the score, learned from training rows."""
+    roc_auc: float
+    interval: Interval
+    panel_roc_auc: float
+    difference: float
+    """The panel's ROC AUC less the existing score's."""
+    difference_interval: Interval
+    """The paired 95% interval of the difference."""
+
+
+class Performance(Estimate):
+    """An estimate in full."""
+
+    confusion_matrix: list[list[int]]
+    """True classes down, predicted across, in the order of `classes`. Of the first repeat."""
+    curves: Curves | None
+    subgroups: list[Subgroup]
+    compare: list[Comparison]
+
+
+class Baseline(Estimate):
+    """A simpler procedure, on the same outer folds with the same classifier."""
+
+    n_features: float
+    """Mean panel size."""
+
+
+class Validation(Performance):
+    """From outer rows only, which no search or model had seen."""
+
+    estimates: str
+    """What these figures do and do not describe."""
+    folds: int
+    repeats: int
+    n_features: float
+    """Mean panel size over the outer folds."""
+    baselines: dict[str, Baseline]
+    """`all_features` and `filter`."""
+    stability: float | None
+    """Nogueira's index of the folds' panels: 1 is identical, about 0 is chance."""
+    frequency: dict[str, float]
+    """The share of folds that chose each column, highest first. Columns never chosen are absent."""
+
+
+class FrontPanel(Model):
+    """The best panel found of one size, which beats every smaller one."""
+
+    size: int
+    features: list[str]
+    search_score: float
+    """On the inner folds: optimistic."""
+    score: float | None
+    """On the outer folds, each using its own best panel of at most this size."""
+
+
+class Substitute(Model):
+    """A candidate that carries much the same information as a chosen column."""
+
+    name: str
+    correlation: float
+
+
+class NumericTerm(Model):
+    """Adds `coefficient * value` to a class's log-odds."""
+
+    kind: Literal["numeric"] = "numeric"
+    column: str
+    impute: float
+    """The value to use for a gap."""
+    low: float
+    """A smaller value counts as this."""
+    high: float
+    """A larger value counts as this."""
+    coefficients: list[float]
+    """Per unit of the column, for each class of `outcomes`."""
+    odds_ratios: list[float | None]
+    """`exp(coefficient)`. Null where that is too large to write."""
+
+
+class Level(Model):
+    """What one level of a category adds to each class's log-odds."""
+
+    coefficients: list[float]
+    odds_ratios: list[float | None]
+    """Against the column's most common level."""
+
+
+class CategoricalTerm(Model):
+    """Adds the coefficient of the row's level to a class's log-odds."""
+
+    kind: Literal["categorical"] = "categorical"
+    column: str
+    levels: dict[str, Level]
+    missing: Level
+    """For a gap."""
+    other: Level
+    """For any level that is not listed."""
+
+
+class LogisticModel(Model):
+    """The final, calibrated model. Risks are the softmax of the classes' log-odds."""
+
+    reference: str
+    """The class whose log-odds are 0."""
+    outcomes: list[str]
+    """The other classes. With two classes, the positive one alone."""
+    intercepts: list[float]
+    terms: list[NumericTerm | CategoricalTerm]
+    threshold: float | None
+
+
+class Provenance(Model):
+    """What it takes to repeat the job."""
+
+    sha256: str
+    """Of the dataset."""
+    holdout_sha256: str | None
+    spec: Spec
+    versions: dict[str, str]
+
+
+class Result(Model):
+    """A panel, and how well choosing one this way does on new patients."""
+
+    features: list[str]
+    """The panel."""
+    candidates: list[str]
+    """The columns that were eligible."""
+    mask: list[bool]
+    """One entry per candidate."""
+    cost: float | None
+    """Of the panel, when the spec has `costs`."""
+    metric: Metric
+    fitness: float
+    """Of the mask on the inner folds. Optimistic: the search chose the mask for it."""
+    search_score: float
+    """The metric on the inner folds. Optimistic: quote `validation.score` instead."""
+    evaluations: int
+    """Masks that the final run asked for."""
+    scored: int
+    """Distinct masks that the final run really scored."""
+    stopped_by: Stop
+    classes: dict[str, int]
+    """Rows used per class. With two classes, the positive one is last."""
+    positive_class: str | None
+    threshold: float | None
+    """With two classes, a risk above this is called positive."""
+    validation: Validation | None
+    holdout: Performance | None
+    """This exact panel and model, scored once on the hold-out rows."""
+    front: list[FrontPanel]
+    substitutes: dict[str, list[Substitute]]
+    """For each chosen column that has any, the closest candidates outside the panel."""
+    classifier: AnyClassifier
+    model: LogisticModel | None
+    """Given when the classifier is `logistic`."""
+    group: str | None
+    rows: Rows
+    left_out: list[LeftOut]
+    notes: list[Note]
+    """Most severe first."""
+    provenance: Provenance
+
+
+class Prediction(Model):
+    """A job's final model, applied to another table."""
+
+    rows: int
+    classes: list[str]
+    threshold: float | None
+    notes: list[Note]

@@ -1,0 +1,1 @@
+"""From masks to fitness: classifiers, metrics and the objective."""

@@ -1,0 +1,1 @@
+"""Plan the runs of a job, compute one, and combine them."""

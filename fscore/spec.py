@@ -1,0 +1,186 @@
+"""What an analyst asks for: the one definition behind Python, the CLI and HTTP."""
+
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from fscore.optimizers import AnyOptimizer
+from fscore.schema import Model
+from fscore.scoring.classifiers import AnyClassifier
+
+Metric = Literal[
+    "balanced_accuracy", "accuracy", "roc_auc", "average_precision", "f1", "mcc", "brier"
+]
+
+Name = Annotated[str, Field(min_length=1, max_length=1000)]
+Value = Annotated[str, Field(max_length=1000)] | bool | int | float
+
+
+def _listed(given: Any) -> Any:
+    return [given] if isinstance(given, str | int | float) else given
+
+
+def _named(given: Any) -> Any:
+    return {"name": given} if isinstance(given, str) else given
+
+
+Names = Annotated[list[Name], BeforeValidator(_listed, json_schema_input_type=Name | list[Name])]
+Values = Annotated[
+    list[Value],
+    Field(min_length=1),
+    BeforeValidator(_listed, json_schema_input_type=Value | list[Value]),
+]
+
+
+class Auto(Model):
+    """The smallest panel, and the classifier for it, that inner validation finds no worse."""
+
+    name: Literal["auto"] = "auto"
+
+
+class Filter(Model):
+    """Columns ranked one at a time by F score, cut at the size that validates best."""
+
+    name: Literal["filter"] = "filter"
+
+
+class AutoClassifier(Model):
+    """Choose among `logistic`, `random_forest` and `knn` on each run's training rows."""
+
+    name: Literal["auto"] = "auto"
+
+
+_Algorithm = Annotated[Auto | Filter | AnyOptimizer, Field(discriminator="name")]
+_Classifier = Annotated[AutoClassifier | AnyClassifier, Field(discriminator="name")]
+Algorithm = Annotated[_Algorithm, BeforeValidator(_named, json_schema_input_type=_Algorithm | str)]
+Classifier = Annotated[
+    _Classifier, BeforeValidator(_named, json_schema_input_type=_Classifier | str)
+]
+
+
+class Question(Model):
+    """Which outcome, which rows and which columns."""
+
+    target: Name
+    """The column with the outcome."""
+    positive_label: Values | None = None
+    """Predict these values of the target against all the others."""
+    group: Name | Literal[False] | None = None
+    """The column whose rows stay together in every split. By default an evident patient
+    identifier that repeats is used; `false` turns that off."""
+    include: Names | None = None
+    """Only these columns are candidates. Names or patterns such as `lab_*`."""
+    exclude: Names = []
+    """These columns are not candidates. Names or patterns."""
+    require: Names = []
+    """Every panel has these columns, even ones that would be left out by default."""
+    kinds: dict[Name, Literal["numeric", "categorical"]] = {}
+    """Treat these columns as this kind, whatever the profile says."""
+    drop_rows: dict[Name, Values] = {}
+    """Remove the rows where a column has one of these values. `""` stands for a gap."""
+
+
+class Search(Model):
+    """How a panel is looked for."""
+
+    algorithm: Algorithm = Auto()
+    """A name, or an object with `name` and parameters."""
+    classifier: Classifier = AutoClassifier()
+    """A name, or an object with `name` and parameters. The default is `auto` for the algorithm
+    `auto`, and `knn` for the others."""
+    metric: Metric = "balanced_accuracy"
+    """What the score measures. Only for `brier` is lower better."""
+    alpha: float = Field(0.99, gt=0, le=1)
+    """Fitness is `alpha * error + (1 - alpha) * kept share`."""
+    inner_folds: int = Field(5, ge=2, le=20)
+    """Folds of a run's training rows that give a mask its fitness."""
+    min_features: int = Field(1, ge=1)
+    """The fewest columns in a panel."""
+    max_features: int | None = Field(None, ge=1)
+    """The most columns in a panel."""
+    costs: dict[Name, Annotated[float, Field(ge=0, le=1e12)]] = {}
+    """The cost of each column. A column that is not listed is free."""
+    max_cost: float | None = Field(None, ge=0)
+    """The most that a panel may cost."""
+    max_evaluations: int | None = Field(None, ge=1, le=10**9)
+    """Stop a run once it has asked for this many masks."""
+    patience: int | None = Field(None, ge=1)
+    """Stop a run after this many iterations without a better mask."""
+    search_rows: int | None = Field(None, ge=50, le=1_000_000)
+    """Search on a sample of at most this many rows. The default depends on the classifier."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_classifier(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or "classifier" in given:
+            return given
+        algorithm = _named(given.get("algorithm", "auto"))
+        name = algorithm.get("name") if isinstance(algorithm, dict) else None
+        auto = name == "auto" or isinstance(algorithm, Auto)
+        return given if auto else {**given, "classifier": "knn"}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if isinstance(self.classifier, AutoClassifier) and not isinstance(self.algorithm, Auto):
+            raise ValueError("classifier `auto` needs algorithm `auto`; name a classifier")
+        if self.max_features is not None and self.min_features > self.max_features:
+            raise ValueError("min_features is above max_features")
+        if self.max_cost is not None and not self.costs:
+            raise ValueError("max_cost needs costs")
+        return self
+
+
+class Holdout(Model):
+    """Rows that nothing sees until the final model is scored on them.
+
+    Give `dataset_id`, or `column` with `values`, or `column` with `since`.
+    """
+
+    dataset_id: Name | None = None
+    """A second dataset with the same columns."""
+    column: Name | None = None
+    """The column that tells hold-out rows from training rows."""
+    values: Values | None = None
+    """Hold out the rows where the column has one of these values."""
+    since: date | None = None
+    """Hold out the rows where the column is this date or later."""
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        given = {name for name, value in self if value is not None}
+        if given not in ({"dataset_id"}, {"column", "values"}, {"column", "since"}):
+            raise ValueError("give dataset_id, or column with values, or column with since")
+        return self
+
+
+class Spec(Search, Question):
+    """A job: a question, a search, and how to validate the answer."""
+
+    outer_folds: int = Field(5, ge=0, le=20)
+    """Folds that validate the whole procedure. 0 skips validation."""
+    repeats: int | None = Field(None, ge=1, le=20)
+    """Times to repeat the outer folds with a new shuffle. The default is 3 up to 500 rows,
+    and 1 above."""
+    holdout: Holdout | None = None
+    """Other patients to score the final panel and model on, once."""
+    subgroups: Names = Field([], max_length=20)
+    """Give the validated metrics for each level of these columns."""
+    compare: Names = Field([], max_length=20)
+    """Columns with an existing score, to set beside the panel."""
+    seed: int = Field(0, ge=0, lt=2**63)
+    """The same table, spec and seed give the same result."""
+
+    @model_validator(mode="after")
+    def _validates(self) -> Self:
+        if self.outer_folds == 1:
+            raise ValueError("outer_folds must be 0 (no validation) or at least 2")
+        if (self.subgroups or self.compare) and not (self.outer_folds or self.holdout):
+            raise ValueError("subgroups and compare need outer_folds or a holdout")
+        return self
+
+    @property
+    def labels(self) -> list[str]:
+        """The job's runs: the final one, then each outer fold of each repeat."""
+        folds = self.outer_folds * (self.repeats or 1)
+        return ["final", *(f"fold-{number}" for number in range(1, folds + 1))]

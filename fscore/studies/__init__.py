@@ -1,0 +1,1 @@
+"""Comparisons of algorithms over tables and repeated splits."""

@@ -1,0 +1,61 @@
+"""What is known about a table without its rows."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from fscore.schema import Model
+
+Kind = Literal["numeric", "categorical", "identifier", "date", "text", "constant", "empty"]
+
+MAX_LISTED_LEVELS = 50
+
+
+class ReadOptions(Model):
+    """How to read a file. Whatever is left unset is worked out from the file."""
+
+    delimiter: str | None = Field(None, min_length=1, max_length=1)
+    """The character between the cells of a text file."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark."""
+    encoding: str | None = Field(None, max_length=40)
+    """The encoding of a text file, such as `cp1252`."""
+    header_row: int | None = Field(None, ge=1)
+    """The line or sheet row that holds the column names, counted from 1."""
+    sheet: str | None = Field(None, max_length=255)
+    """The name of the workbook's sheet."""
+
+
+class Reading(ReadOptions):
+    """How a file was read."""
+
+    format: str
+    """`csv`, `xlsx`, `xls`, `parquet`, `arff` or `dataframe`."""
+
+
+class Column(Model):
+    """One column of a table."""
+
+    name: str
+    kind: Kind
+    """Only `numeric` and `categorical` columns are candidates by default."""
+    missing: int
+    """Rows with no value."""
+    distinct: int
+    """Different values, not counting gaps."""
+    levels: dict[str, int] | None = None
+    """Rows per value, when there are at most 50 values. Given for numbers too."""
+    whole: bool = False
+    """Every value is a whole number."""
+    may_group: bool = False
+    """It looks like a patient identifier, and its values repeat."""
+
+
+class Profile(Model):
+    """A table's shape and column types."""
+
+    rows: int
+    columns: list[Column]
+    sha256: str
+    """Of the file's bytes."""
+    read: Reading

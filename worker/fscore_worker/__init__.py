@@ -1,0 +1,1 @@
+"""Workers: claim a run, compute it, record it."""
