@@ -1,0 +1,26 @@
+"""Random search: the floor that any optimizer should beat on the same budget."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from fscore.arrays import Floats
+from fscore.optimizers.base import Share, Swarm
+
+if TYPE_CHECKING:
+    from fscore.scoring.objective import Objective
+
+
+class Random(Swarm):
+    """Independent random masks, as a baseline."""
+
+    name: Literal["random"] = "random"
+    keep: Share = 0.5
+    """The chance that a mask keeps each column."""
+
+    def search(self, objective: "Objective", rng: Generator) -> Iterator[Floats]:
+        shape = (self.population, objective.features)
+        for _ in range(self.iterations + 1):
+            yield objective(rng.random(shape, np.float32) < self.keep).fitness
