@@ -1,0 +1,136 @@
+"""Which masks are allowed, and the repair that turns any mask into one of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from fscore.arrays import Bools, Floats, Ints
+from fscore.scoring.compiled import Stream, draw, kernel
+
+_ROUNDING = 1e-12
+"""Costs of 0.1 and 0.2 fit a budget of 0.3."""
+_LOYALTY = 80
+"""The chance, in percent, that a repair prefers a feature because the best mask has it."""
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """Bounds on a panel. At least one panel must meet them all."""
+
+    required: Bools
+    min_features: int
+    max_features: int
+    costs: Floats
+    max_cost: float
+
+    @classmethod
+    def free(cls, features: int) -> Self:
+        """Anything but the empty mask."""
+        return cls(np.zeros(features, bool), 1, features, np.zeros(features), inf)
+
+    def allows(self, masks: Bools) -> Bools:
+        sizes = np.bitwise_count(np.packbits(masks, axis=-1)).sum(axis=-1)
+        allowed: Bools = (sizes >= self.min_features) & (sizes <= self.max_features)
+        if len(self._required):
+            allowed &= masks[..., self._required].all(axis=-1)
+        if self.max_cost < inf:
+            allowed &= (masks * self.costs).sum(axis=-1) <= self.max_cost * (1 + 2 * _ROUNDING)
+        return allowed
+
+    def repair(self, masks: Bools, best: Bools, rng: Generator) -> Bools:
+        """A copy in which every mask is allowed; those that already were are unchanged.
+
+        A mask keeps as many of its own features as fit, and gains others only to reach
+        `min_features`. Cutting thousands of features down to ten at random would be random
+        search, so those that it shares with `best` mostly come first.
+        """
+        repaired = np.array(masks, bool, order="C")
+        broken = (~self.allows(repaired)).nonzero()[0]
+        if len(broken):
+            _rebuild(
+                repaired,
+                broken,
+                np.array(best),
+                self._required,
+                self._cheapest,
+                self.max_features,
+                np.array(self.costs, float),
+                self.max_cost * (1 + _ROUNDING),
+                rng.integers(2**64, size=1, dtype=np.uint64),
+            )
+        return repaired
+
+    @cached_property
+    def _required(self) -> Ints:
+        return np.flatnonzero(self.required)
+
+    @cached_property
+    def _cheapest(self) -> Ints:
+        """The cheapest way from the required features to `min_features`, in ascending cost."""
+        order = np.argsort(self.costs, kind="stable")
+        return order[~self.required[order]][: max(self.min_features - len(self._required), 0)]
+
+
+@kernel
+def _rebuild(
+    masks: Bools,
+    broken: Ints,
+    best: Bools,
+    required: Ints,
+    cheapest: Ints,
+    most: int,
+    costs: Floats,
+    budget: float,
+    stream: Stream,
+) -> None:
+    """Refill each broken mask from its queue of features, taking each one that still fits.
+
+    Money is held back for the cheapest features that would complete the panel. A feature that is
+    taken releases its own reservation or else the dearest, so `min_features` stays in reach.
+    """
+    queue = np.empty(len(best), np.int64)
+    for row in broken:
+        mask = masks[row]
+        favoured, own = _line_up(mask, best, queue, stream)
+        reserved = np.zeros(len(best), np.bool_)
+        mask[:] = False
+        spent, size, missing, dearest = 0.0, len(required), len(cheapest), len(cheapest) - 1
+        for feature in required:
+            mask[feature] = True
+            spent += costs[feature]
+        for feature in cheapest:
+            reserved[feature] = True
+            spent += costs[feature]
+        for place in range(len(queue)):
+            if size >= most or (place >= own and not missing):
+                break
+            end = favoured if place < favoured else own if place < own else len(queue)
+            pick = place + draw(stream, end - place)
+            feature, queue[pick] = queue[pick], queue[place]
+            while missing and not reserved[cheapest[dearest]]:
+                dearest -= 1
+            released = feature if reserved[feature] or not missing else cheapest[dearest]
+            extra = costs[feature] - (costs[released] if missing else 0.0)
+            if not mask[feature] and (reserved[feature] or spent + extra <= budget):
+                mask[feature], reserved[released] = True, False
+                spent, size, missing = spent + extra, size + 1, max(missing - 1, 0)
+
+
+@kernel
+def _line_up(mask: Bools, best: Bools, queue: Ints, stream: Stream) -> tuple[int, int]:
+    """Queue the favoured features, the mask's others, then the rest; say where the two end."""
+    own, back = 0, len(mask) - 1
+    for feature in range(len(mask)):
+        queue[own] = queue[back] = feature
+        own += mask[feature]
+        back -= 1 - mask[feature]
+    favoured = 0
+    for place in range(own):
+        if best[queue[place]] and draw(stream, 100) < _LOYALTY:
+            queue[favoured], queue[place] = queue[place], queue[favoured]
+            favoured += 1
+    return favoured, own
