@@ -66,10 +66,8 @@ class Swarm(Optimizer):
     def spending(self, budget: int, features: int) -> Self:
         """This optimizer with the fewest iterations that ask for `budget` masks."""
 
-        def lasting(iterations: int) -> Self:
-            return self.model_copy(update={"iterations": iterations})
+        def masks(iterations: int) -> int:
+            return self.model_copy(update={"iterations": iterations}).evaluations(features)
 
-        counts = range(1, MAX_ITERATIONS)
-        return lasting(
-            1 + bisect_left(counts, budget, key=lambda count: lasting(count).evaluations(features))
-        )
+        iterations = 1 + bisect_left(range(1, MAX_ITERATIONS), budget, key=masks)
+        return self.model_copy(update={"iterations": iterations})

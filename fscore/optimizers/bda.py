@@ -49,7 +49,7 @@ class Dragonflies:
         q = max(0.0, 0.1 - 0.2 * progress)
         s, a, c, f = (2 * self.rng.random(4)).tolist()
         weights = (s * q, a * q, c * q, f, q, 0.9 - 0.5 * progress)
-        seed = self.rng.integers(2**63)
+        seed = int(self.rng.integers(2**63))
         moved = fly(self.masks, self.steps, self.food, self.enemy, weights, self.transfer, seed)
         self.masks, self.fitness = self.score(moved)
 

@@ -3,11 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from fscore.arrays import Bools, Floats, Ints
-
-kernel = njit(cache=True, nogil=True, error_model="numpy")
+from fscore.scoring.compiled import kernel
 
 V3 = 6
 """Transfers are numbered in the order s1..s4, v1..v4."""
@@ -95,3 +93,54 @@ def follow_leaders(masks: Bools, ranking: Ints, count: int, rate: float, seed: i
         for d in range(features):
             mutants[i, d] = leader[d] ^ (uniform(seed, first + d) < np.float32(rate))
     return mutants
+
+
+@kernel
+def attraction(u: np.float32) -> np.float32:
+    """The grasshoppers' s(u) = 0.5 exp(-u / 1.5) - exp(-u), for u in [2, 4].
+
+    Both terms are powers of exp(-u / 3), whose series about u = 3 vectorises where `exp` does not.
+    """
+    h, series = np.float32(1) - u * np.float32(1 / 3), np.float32(1)
+    for power in range(6, 0, -1):
+        series = np.float32(1) + series * h * np.float32(1 / power)
+    root = series * np.float32(1 / math.e)
+    return root * root * (np.float32(0.5) - root)
+
+
+@kernel
+def social_forces(x: Floats) -> Floats:
+    """For each grasshopper, the sum over the others of s(2 + d mod 2) (xj - xi) / d.
+
+    The distance d is taken within each consecutive pair of coordinates.
+    """
+    n, features = x.shape
+    pairs, two = (features + 1) // 2, np.float32(2)
+    points, forces = np.zeros((n, 2, pairs), np.float32), np.zeros((n, 2, pairs), np.float32)
+    for i in range(n):
+        for d in range(features):
+            points[i, d & 1, d >> 1] = x[i, d]
+    pull = np.empty((2, pairs), np.float32)
+    for i in range(n):
+        for j in range(i):
+            for p in range(pairs):
+                across, up = points[j, 0, p] - points[i, 0, p], points[j, 1, p] - points[i, 1, p]
+                distance = np.sqrt(across * across + up * up)  # At most sqrt(8).
+                strength = attraction(distance if distance >= two else distance + two)
+                strength /= distance + np.float32(1e-16)
+                pull[0, p], pull[1, p] = strength * across, strength * up
+            forces[i] += pull
+            forces[j] -= pull
+    total = np.empty_like(x)
+    for i in range(n):
+        for d in range(features):
+            total[i, d] = forces[i, d & 1, d >> 1]
+    return total
+
+
+def warm() -> None:
+    """Compile every kernel, or load it from the cache."""
+    masks, steps = np.zeros((4, 1), np.bool_), np.zeros((4, 1), np.float32)
+    fly(masks, steps, masks[0], masks[0], (0.0,) * 6, V3, 0)
+    follow_leaders(masks, np.arange(4), 1, 0.0, 0)
+    social_forces(steps)

@@ -46,6 +46,7 @@ class MDA(Flight):
             ranking = ranking[swarm.fitness[ranking].argsort(kind="stable")]
             worse = ranking[self.population // 2 :]
             rate = self.inversion_rate(t, objective.features)
-            mutants = follow_leaders(swarm.masks, ranking, len(worse), rate, rng.integers(2**63))
+            seed = int(rng.integers(2**63))
+            mutants = follow_leaders(swarm.masks, ranking, len(worse), rate, seed)
             swarm.masks[worse], swarm.fitness[worse] = swarm.score(mutants)
             yield swarm.fitness

@@ -67,11 +67,13 @@ class Agents:
 class Space:
     """Bounds positions, scores their masks, and keeps `g`, the best position so far."""
 
-    def __init__(self, objective: "Objective", rng: Generator, transfer: Transfer) -> None:
+    def __init__(
+        self, objective: "Objective", rng: Generator, transfer: Transfer, low: float = -1.0
+    ) -> None:
         self.objective, self.rng, self.transfer = objective, rng, transfer
         self.features = objective.features
         self.bits = transfer == "bits"
-        self.low = 0.0 if self.bits else -1.0
+        self.low = 0.0 if self.bits else low
         self.width = 1 - self.low
         self.periodic = False
         self.g: Floats = np.zeros(self.features, np.float32)
@@ -129,4 +131,5 @@ class Space:
 def roulette(fitness: Floats, count: int, rng: Generator) -> Ints:
     """Row numbers, drawn with weight 1 / (1 + fitness)."""
     wheel = np.cumsum(1 / (1 + fitness))
-    return wheel.searchsorted(wheel[-1] * rng.random(count))
+    rows: Ints = wheel.searchsorted(wheel[-1] * rng.random(count))
+    return rows
