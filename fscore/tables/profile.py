@@ -31,6 +31,8 @@ class Reading(ReadOptions):
 
     format: str
     """`csv`, `xlsx`, `xls`, `parquet`, `arff` or `dataframe`."""
+    skipped: list[str] = Field([])
+    """Rows below the header that are not data, such as units and totals; a sentence each."""
 
 
 class Column(Model):
@@ -44,11 +46,16 @@ class Column(Model):
     distinct: int
     """Different values, not counting gaps."""
     levels: dict[str, int] | None = None
-    """Rows per value, when there are at most 50 values. Given for numbers too."""
+    """Rows per value, when there are at most 50 values. Numbers that hardly repeat are not listed
+    past 12 values."""
     whole: bool = False
     """Every value is a whole number."""
     may_group: bool = False
     """It looks like a patient identifier, and its values repeat."""
+    names_patient: bool = False
+    """It identifies patients, whether or not its values repeat; not rows or encounters."""
+    not_numbers: int = 0
+    """Cells of a numeric column that hold text, such as `hemolysed`. A model sees gaps there."""
 
 
 class Profile(Model):

@@ -1,0 +1,95 @@
+"""Recognise dates, and work out which of their parts is the day."""
+
+import re
+from contextlib import suppress
+from datetime import date, timedelta
+
+from fscore.errors import InputError
+from fscore.tables.levels import fold
+
+# English, German, French, Spanish, Italian, Portuguese and Dutch.
+_MONTHS = [
+    "jan(?:uary?|uari|vier|v|eiro)?|jän(?:ner)?|ene(?:ro)?|gen(?:naio)?",
+    "feb(?:ruary?|ruari|rero|braio)?|f[eé]v(?:rier|r|ereiro)?",
+    "mar(?:ch|s|zo|ço)?|märz?|mrz|maart|mrt",
+    "apr(?:il|ile)?|a[vb]r(?:il)?",
+    "ma[yi]o?|mag(?:gio)?|mei",
+    "jun(?:e|io?|ho)?|juin|giu(?:gno)?",
+    "jul(?:y|io?|ho)?|juil(?:let)?|lug(?:lio)?",
+    "aug(?:ust|ustus)?|août|ago(?:sto)?",
+    "sep(?:t|tember|ti?embre)?|set(?:tembre|embro)?",
+    "o[ck]t(?:ober|obre|ubre)?|ott(?:obre)?|out(?:ubro)?",
+    "nov(?:ember|i?embr[eo])?",
+    "d[eéi][cz](?:ember|i?embr[eo])?",
+]
+_MONTH = re.compile("|".join(f"((?:{month})(?![^\\W\\d]))" for month in _MONTHS))
+_NAME = "(?:" + "|".join(_MONTHS) + ")"
+_TIME = r"\d{1,2}[:h]\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)? ?(?:[a-z]{1,4})? ?(?:[-+][\d:]+)?"
+_DAY, _YEAR, _BY = r"\d{1,2}(?:st|nd|rd|th|er)?", r"(?:1[89]|2[0-2])\d\d", r"(?:[-/., ]{0,2}| de )"
+_DATE = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>"
+    rf"{_YEAR} ?[-/.年년] ?\d\d? ?[-/.月월] ?\d\d?[日일.]?"
+    rf"|\d\d?(?P<by>[-/]|\. ?)\d\d?(?P=by)(?:{_YEAR}|\d\d)"
+    rf"|(?:{_DAY}{_BY})?{_NAME}{_BY}(?:{_YEAR}|\d\d)|{_NAME}{_BY}{_DAY}[-/., ]+(?:{_YEAR}|\d\d)"
+    rf"|{_YEAR}{_BY}{_NAME}(?:{_BY}\d\d?)?|{_YEAR}[-/](?:0\d|1[0-2])|\d\d?/{_YEAR}"
+    rf"|{_YEAR}[01]\d[0-3]\d(?=t| )"
+    rf")(?:[t:, ]+(?:{_TIME}|\d{{4,6}}z?))?z?"
+)
+_CLOCK = re.compile(r"(?:[01]?\d|2[0-3]):[0-5]\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)?")
+_COMPACT = re.compile(rf"({_YEAR})(0[1-9]|1[0-2])([0-3]\d)(?:\d{{4}}|\d{{6}})?")
+
+SERIALS = (3_000, 80_000)
+"""Spreadsheet day numbers that are taken for dates: the years 1908 to 2119."""
+
+
+def is_date(word: str) -> bool:
+    """Whether a word is a date or a time of day."""
+    return len(word) < 64 and bool(_DATE.fullmatch(text := fold(word)) or _CLOCK.fullmatch(text))
+
+
+def is_compact_date(word: str) -> bool:
+    """Whether a word reads as 20240131, perhaps with a time."""
+    return bool(_COMPACT.fullmatch(word))
+
+
+def read_dates(words: list[str], column: str) -> list[date | None]:
+    """The day that each word names, as it is written: time and zone are not used."""
+    parts = [_parts(fold(word)) if len(word) < 64 else None for word in words]
+    open_order = {part: word for part, word in zip(parts, words, strict=True) if part and part[3]}
+    day_first = any(first > 12 for _, first, _, _ in open_order)
+    month_first = any(second > 12 for _, _, second, _ in open_order)
+    for (_, first, second, _), word in open_order.items():
+        if day_first == month_first and first != second:
+            raise InputError(
+                "ambiguous_date",
+                f"Column {column!r} does not show whether {word!r} has the day or the month "
+                "first. Write its dates as YYYY-MM-DD.",
+            )
+    days: dict[tuple[int, int, int, bool] | None, date] = {}
+    for part in filter(None, set(parts)):
+        year, first, second, is_open = part
+        with suppress(ValueError):
+            days[part] = date(year, *((second, first) if is_open and day_first else part[1:3]))
+    return [days.get(part) for part in parts]
+
+
+def _parts(text: str) -> tuple[int, int, int, bool] | None:
+    """Year, month and day, and whether the last two may be the other way round."""
+    if re.fullmatch(r"[0-9]{4,5}(\.[0-9]+)?", text) and SERIALS[0] <= float(text) <= SERIALS[1]:
+        day = date(1899, 12, 30) + timedelta(float(text))
+        return day.year, day.month, day.day, False
+    found = _DATE.fullmatch(text)
+    written = found["day"] if found else text
+    if compact := _COMPACT.fullmatch(written):
+        return int(compact[1]), int(compact[2]), int(compact[3]), False
+    if not found:
+        return None
+    figures = [int(figure) for figure in re.findall(r"\d+", written)]
+    year_first = figures[0] > 1000
+    year = figures.pop(0 if year_first else -1)
+    if year < 100:
+        year += 2000 if year < 69 else 1900  # the POSIX rule
+    if named := _MONTH.search(written):
+        figures.insert(0, named.lastindex or 0)
+    is_open = not (year_first or named) and len(figures) == 2
+    return year, figures[0], [*figures, 1][1], is_open

@@ -1,0 +1,89 @@
+"""A table's cells as a file holds them, before they are given meaning."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fscore.arrays import Bools, Floats, Ints
+from fscore.tables.limits import Limits
+from fscore.tables.profile import Reading
+
+STEP = 1 << 17
+"""Cells handled at a time: few enough that their hash table stays in the CPU's cache."""
+
+_SPACE = " \t\r\n\0\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}\N{ZERO WIDTH SPACE}\ufeff"
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Columns of text. Most cells repeat, so each is a code for a word that is read once."""
+
+    codes: Ints
+    """[columns, rows] positions in `words`."""
+    words: pa.Array
+    """Without space around them. A word may be listed more than once."""
+
+    @classmethod
+    def from_batches(cls, batches: Iterable[pa.Array], columns: int) -> Self:
+        """Each batch holds the cells of some rows, column after column."""
+        codes = [np.empty((columns, 0), np.int32)]
+        words, known = [pa.array([], pa.large_string())], 0
+        for batch in batches:
+            flat = np.empty(len(batch), np.int32)
+            for start in range(0, len(batch), STEP):
+                encoded = batch.slice(start, STEP).dictionary_encode()
+                np.add(encoded.indices.to_numpy(), known, out=flat[start : start + STEP])
+                words.append(pc.utf8_trim(encoded.dictionary, _SPACE).cast(pa.large_string()))
+                known += len(encoded.dictionary)
+            codes.append(flat.reshape(columns, -1))
+        return cls(np.concatenate(codes, axis=1), pa.concat_arrays(words))
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Sequence[str]], columns: int, limits: Limits) -> Self:
+        def batches() -> Iterator[pa.Array]:
+            cells: list[str] = []
+            for count, row in enumerate(rows, 1):
+                cells += row
+                if len(cells) >= STEP:
+                    limits.check_shape(count, columns)
+                    yield by_column(cells)
+                    cells = []
+            yield by_column(cells)
+
+        def by_column(cells: list[str]) -> pa.Array:
+            order = np.arange(len(cells)).reshape(-1, columns).T.ravel()
+            return pa.array(cells, pa.large_string()).take(order)
+
+        return cls.from_batches(batches(), columns)
+
+    def row(self, index: int) -> list[str]:
+        return pick(self.words, self.codes[:, index])
+
+
+@dataclass(frozen=True)
+class Grid:
+    """What every format's reader returns."""
+
+    names: list[str]
+    texts: Texts
+    reading: Reading
+    numbers: Floats | None = None
+    """[columns, rows] from a format with typed numbers; NaN in the columns of text."""
+    text_columns: Ints | None = None
+    """Beside `numbers`, the columns that `texts` holds."""
+    categorical: frozenset[int] = field(default_factory=frozenset)
+    """Columns that the file declares to be categories."""
+
+
+def pick(words: pa.Array, codes: Ints) -> list[str]:
+    picked: list[str] = words.take(codes).to_pylist()
+    return picked
+
+
+def matches(words: pa.Array, pattern: str) -> Bools:
+    """Which words the RE2 pattern finds a match in."""
+    return np.array(pc.match_substring_regex(words, pattern), dtype=bool)

@@ -1,0 +1,38 @@
+"""How large a table may be."""
+
+from pydantic import Field
+
+from fscore.errors import LimitError
+from fscore.schema import Model
+
+
+class Limits(Model):
+    """The largest table that is read."""
+
+    bytes: int = Field(2**30, ge=1)
+    """Size of the file."""
+    decompressed_bytes: int = Field(2**31, ge=1)
+    """Size of what a gzip, workbook or Parquet file unpacks to."""
+    rows: int = Field(5_000_000, ge=1)
+    """Rows below the header."""
+    columns: int = Field(100_000, ge=1)
+    """Columns, blank ones included."""
+    cells: int = Field(100_000_000, ge=1)
+    """Rows times columns."""
+
+    def check(self, limit: str, size: int) -> None:
+        """Refuse a size that is past the limit of that name."""
+        if size > getattr(self, limit):
+            raise self.refusal(limit)
+
+    def check_shape(self, rows: int, columns: int) -> None:
+        self.check("rows", rows)
+        self.check("columns", columns)
+        self.check("cells", rows * columns)
+
+    def refusal(self, limit: str) -> LimitError:
+        return LimitError(
+            f"too_many_{limit}",
+            f"The table is past the limit of {getattr(self, limit):,} {limit.replace('_', ' ')}. "
+            "Leave out rows or columns, or raise the limit.",
+        )

@@ -1,0 +1,106 @@
+"""A typed table: its columns as numbers, categories or dates, and its stored form."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from fscore.arrays import Floats, Ints
+from fscore.errors import InputError
+from fscore.tables.cells import Cells
+from fscore.tables.dates import read_dates
+from fscore.tables.levels import merge_levels
+from fscore.tables.profile import Profile
+
+_VERSION = {b"fscore.table": b"1"}
+
+
+class Table:
+    """Any column can be asked for in any form, whatever kind the profile gives it."""
+
+    def __init__(self, profile: Profile, cells: Cells) -> None:
+        self.profile = profile
+        self._cells = cells
+        self._positions = {column.name: at for at, column in enumerate(profile.columns)}
+
+    def numbers(self, names: Sequence[str]) -> Floats:
+        """float64 [rows, names], NaN for gaps and text. `<0.5` is 0.5, and `true` is 1."""
+        return self._cells.numbers[[self._position(name) for name in names]].T
+
+    def categories(self, name: str) -> tuple[Ints, list[str]]:
+        """Each row's position among the levels, or -1 for a gap; and the levels."""
+        column = self._position(name)
+        positions, spellings = self._cells.spellings(column)
+        if self._cells.codes_of(column) is None:
+            return positions, spellings
+        levels = merge_levels(spellings, np.bincount(positions + 1)[1:].tolist())
+        level_of = np.full(len(spellings) + 1, -1)
+        for level, members in enumerate(levels.values()):
+            for member in members:
+                level_of[member] = level
+        return level_of[positions], list(levels)
+
+    def dates(self, name: str) -> NDArray[np.datetime64]:
+        """Each row's day, or NaT."""
+        column = self._position(name)
+        positions, spellings = self._cells.spellings(column)
+        days = np.array([*read_dates(spellings, name), None], "datetime64[D]")[positions]
+        measured = self.profile.columns[column].kind == "numeric"
+        if measured or (~np.isnat(days)).sum() < (positions >= 0).sum() / 2:
+            raise InputError(
+                "not_dates", f"Column {name!r} does not hold dates. Write them as YYYY-MM-DD."
+            )
+        return days
+
+    def cells(self, names: Sequence[str]) -> pd.DataFrame:
+        """The columns for export: numbers as numbers, and all else as the file spelled it."""
+        return pd.DataFrame({name: self._export(self._position(name)) for name in names})
+
+    def dump(self) -> bytes:
+        """An Arrow IPC stream of one row: the profile as JSON, and each array as a list."""
+        cells = self._cells
+        arrays = {
+            "numbers": pa.array(cells.numbers.ravel()),
+            "spelled": pa.array(cells.spelled),
+            "codes": pa.array(cells.codes.ravel()),
+            "words": cells.words,
+            "profile": pa.array([self.profile.model_dump_json()], pa.large_string()),
+        }
+        lists = [pa.LargeListArray.from_arrays([0, len(array)], array) for array in arrays.values()]
+        batch = pa.record_batch(lists, names=list(arrays), metadata=_VERSION)
+        sink = pa.BufferOutputStream()
+        options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+        with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
+            writer.write_batch(batch)
+        return bytes(sink.getvalue())
+
+    @classmethod
+    def load(cls, dumped: bytes) -> Self:
+        reader = pa.ipc.open_stream(dumped, options=pa.ipc.IpcReadOptions(use_threads=False))
+        if reader.schema.metadata != _VERSION:
+            raise InputError("table_version", "A newer fscore stored this table. Upgrade fscore.")
+        batch = reader.read_next_batch()
+        profile = Profile.model_validate_json(batch["profile"].values[0].as_py())
+        numbers, spelled, codes = (
+            batch[name].values.to_numpy() for name in ("numbers", "spelled", "codes")
+        )
+        shape = (-1, profile.rows)
+        words = batch["words"].values
+        return cls(profile, Cells(numbers.reshape(shape), spelled, codes.reshape(shape), words))
+
+    def _position(self, name: str) -> int:
+        if name not in self._positions:
+            raise InputError("unknown_column", f"The table has no column {name!r}.")
+        return self._positions[name]
+
+    def _export(self, column: int) -> Any:
+        numbers = self._cells.numbers[column]
+        if self._cells.codes_of(column) is not None:
+            positions, spellings = self._cells.spellings(column)
+            return pd.array(spellings, dtype="str").take(positions, allow_fill=True)
+        if self.profile.columns[column].whole and np.nanmax(np.abs(numbers)) < 2**63:
+            return pd.array(numbers, dtype="Int64")
+        return numbers
