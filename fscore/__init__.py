@@ -1,1 +1,30 @@
-"""Feature selection for patient tables."""
+"""Feature selection for patient tables: small panels, and scores that hold on new patients.
+
+The names load on first use, so that importing the package loads no numeric library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fscore.errors import InputError
+    from fscore.result import Result
+    from fscore.selection.local import select
+    from fscore.spec import Spec
+    from fscore.tables.profile import ReadOptions
+
+__all__ = ["InputError", "ReadOptions", "Result", "Spec", "select"]
+
+_HOMES = {
+    "InputError": "errors",
+    "ReadOptions": "tables.profile",
+    "Result": "result",
+    "Spec": "spec",
+    "select": "selection.local",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fscore' has no attribute {name!r}")
+    return getattr(import_module(f"fscore.{_HOMES[name]}"), name)

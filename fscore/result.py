@@ -2,12 +2,15 @@
 
 from typing import Literal
 
+from pydantic.json_schema import SkipJsonSchema
+
 from fscore.schema import Model
-from fscore.scoring.classifiers import AnyClassifier
+from fscore.scoring.classifiers import AnyClassifier, Custom
 from fscore.spec import Metric, Spec
 
 Stop = Literal["completed", "max_evaluations", "patience"]
 Interval = tuple[float, float]
+UsedClassifier = AnyClassifier | SkipJsonSchema[Custom]
 
 
 class Point(Model):
@@ -169,7 +172,7 @@ class FrontPanel(Model):
     search_score: float
     """On the inner folds: optimistic."""
     score: float | None
-    """On the outer folds, each using its own best panel of at most this size."""
+    """On the outer folds, each using its best panel of at most this size, or else its smallest."""
 
 
 class Substitute(Model):
@@ -179,8 +182,16 @@ class Substitute(Model):
     correlation: float
 
 
-class NumericTerm(Model):
-    """Adds `coefficient * value` to a class's log-odds."""
+class Effect(Model):
+    """What is added to the log-odds of each class in `outcomes`."""
+
+    coefficients: list[float]
+    odds_ratios: list[float | None]
+    """`exp(coefficient)`. Null where that is too large to write."""
+
+
+class NumericTerm(Effect):
+    """Adds `coefficient * value`, in the column's own units. A date counts days since 1970."""
 
     kind: Literal["numeric"] = "numeric"
     column: str
@@ -190,29 +201,20 @@ class NumericTerm(Model):
     """A smaller value counts as this."""
     high: float
     """A larger value counts as this."""
-    coefficients: list[float]
-    """Per unit of the column, for each class of `outcomes`."""
-    odds_ratios: list[float | None]
-    """`exp(coefficient)`. Null where that is too large to write."""
-
-
-class Level(Model):
-    """What one level of a category adds to each class's log-odds."""
-
-    coefficients: list[float]
-    odds_ratios: list[float | None]
-    """Against the column's most common level."""
+    missing: Effect
+    """Added as well when the value was a gap."""
 
 
 class CategoricalTerm(Model):
-    """Adds the coefficient of the row's level to a class's log-odds."""
+    """Adds the effect of the row's level, measured against the commonest level."""
 
     kind: Literal["categorical"] = "categorical"
     column: str
-    levels: dict[str, Level]
-    missing: Level
+    levels: dict[str, Effect]
+    """Letter case and outer spaces do not matter."""
+    missing: Effect
     """For a gap."""
-    other: Level
+    other: Effect
     """For any level that is not listed."""
 
 
@@ -270,7 +272,7 @@ class Result(Model):
     front: list[FrontPanel]
     substitutes: dict[str, list[Substitute]]
     """For each chosen column that has any, the closest candidates outside the panel."""
-    classifier: AnyClassifier
+    classifier: UsedClassifier
     model: LogisticModel | None
     """Given when the classifier is `logistic`."""
     group: str | None

@@ -1,13 +1,14 @@
 """What an analyst asks for: the one definition behind Python, the CLI and HTTP."""
 
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from fscore.optimizers import AnyOptimizer
 from fscore.schema import Model
-from fscore.scoring.classifiers import AnyClassifier
+from fscore.scoring.classifiers import AnyClassifier, Custom
 
 Metric = Literal[
     "balanced_accuracy", "accuracy", "roc_auc", "average_precision", "f1", "mcc", "brier"
@@ -22,6 +23,8 @@ def _listed(given: Any) -> Any:
 
 
 def _named(given: Any) -> Any:
+    if hasattr(given, "fit"):
+        return Custom(model=given)
     return {"name": given} if isinstance(given, str) else given
 
 
@@ -52,11 +55,33 @@ class AutoClassifier(Model):
 
 
 _Algorithm = Annotated[Auto | Filter | AnyOptimizer, Field(discriminator="name")]
-_Classifier = Annotated[AutoClassifier | AnyClassifier, Field(discriminator="name")]
+_Classifier = Annotated[
+    AutoClassifier | AnyClassifier | SkipJsonSchema[Custom], Field(discriminator="name")
+]
 Algorithm = Annotated[_Algorithm, BeforeValidator(_named, json_schema_input_type=_Algorithm | str)]
 Classifier = Annotated[
     _Classifier, BeforeValidator(_named, json_schema_input_type=_Classifier | str)
 ]
+
+
+class AlgorithmInfo(Model):
+    """An algorithm that a spec can name."""
+
+    name: str
+    summary: str
+    parameters: dict[str, Any]
+    """The JSON Schema of the object form."""
+
+
+def algorithms() -> list[AlgorithmInfo]:
+    return [
+        AlgorithmInfo(
+            name=kind().name,
+            summary=kind.__doc__.splitlines()[0],
+            parameters=kind.model_json_schema(),
+        )
+        for kind in get_args(get_args(_Algorithm)[0])
+    ]
 
 
 class Question(Model):

@@ -1,0 +1,38 @@
+"""Rescale class probabilities so that they are true risks."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+from fscore.arrays import Floats, Ints
+
+
+class Calibration(NamedTuple):
+    """Risks are `softmax(slope * log_probabilities + offsets)`: Platt scaling for two classes."""
+
+    slope: float
+    offsets: Floats
+
+    def risks(self, logs: Floats) -> Floats:
+        risks: Floats = softmax(self.slope * logs + self.offsets, axis=1)
+        return risks
+
+
+def fit_calibration(
+    logs: Floats, y: Ints, slopes: tuple[float, float], stiffness: float = 0.0
+) -> Calibration:
+    """Maximum likelihood, with `stiffness` pulling the slope to 1 and the offsets to 0."""
+    truth = np.eye(logs.shape[1])[y]
+    identity = np.r_[1.0, np.zeros(logs.shape[1])]
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        fitted = log_softmax(parameters[0] * logs + parameters[1:], axis=1)
+        residual, away = np.exp(fitted) - truth, parameters - identity
+        gradient = np.r_[np.vdot(residual, logs), residual.sum(axis=0)] + stiffness * away
+        return (stiffness * away @ away / 2 - np.vdot(truth, fitted)) / len(y), gradient / len(y)
+
+    bounds = [slopes, *[(-np.inf, np.inf)] * logs.shape[1]]
+    best = minimize(loss, identity, jac=True, bounds=bounds, tol=1e-10).x
+    return Calibration(float(best[0]), best[1:])

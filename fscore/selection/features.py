@@ -1,0 +1,82 @@
+"""The candidate columns as training saw them, and how to read them from any table."""
+
+from dataclasses import dataclass
+from itertools import compress
+from typing import Self
+
+import numpy as np
+
+from fscore.arrays import Bools, Floats, Ints
+from fscore.errors import InputError
+from fscore.selection.names import Header
+from fscore.tables.levels import level_key
+from fscore.tables.table import Table
+
+UNSEEN = -1
+"""The code of a level that no training row has."""
+LARGEST = 1e100
+"""Keeps squares finite."""
+
+
+@dataclass(frozen=True)
+class Features:
+    kinds: dict[str, str]
+    """Name to `numeric`, `categorical` or `date`."""
+    levels: dict[str, list[str]]
+    """Of each category, in code order."""
+
+    @classmethod
+    def learn(cls, table: Table, rows: Ints, kinds: dict[str, str]) -> Self:
+        levels = {}
+        for name in (name for name, kind in kinds.items() if kind == "categorical"):
+            codes, spellings = table.categories(name)
+            levels[name] = [spellings[code] for code in np.unique(codes[rows]) if code >= 0]
+        return cls(kinds, levels)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.kinds)
+
+    @property
+    def categorical(self) -> Bools:
+        return np.array([name in self.levels for name in self.kinds])
+
+    def keep(self, mask: Bools) -> Self:
+        kinds = dict(compress(self.kinds.items(), mask))
+        return type(self)(kinds, {name: self.levels[name] for name in kinds if name in self.levels})
+
+    def read(self, table: Table, rows: Ints) -> Floats:
+        """Numbers, days since 1970 or level codes, with NaN for a gap; matched by name."""
+        header = Header(table.profile)
+        columns = [header.find(name, "panel") for name in self.kinds]
+        numeric = np.array([kind == "numeric" for kind in self.kinds.values()])
+        measured = list(compress(columns, numeric))
+        numbers = table.numbers([column.name for column in measured])
+        for column, gaps in zip(measured, np.isnan(numbers).sum(axis=0).tolist(), strict=True):
+            if 2 * gaps > table.profile.rows + column.missing:
+                raise InputError(
+                    "not_numeric",
+                    f"Column {column.name!r} is used as a number, but most of its values are not "
+                    "numbers. Mend the column, or change its kind in `kinds`.",
+                )
+        numbers = numbers[rows].clip(-LARGEST, LARGEST)
+        if numeric.all():
+            return numbers
+        values = np.empty((len(rows), len(columns)))
+        values[:, numeric] = numbers
+        for place, name in compress(enumerate(self.kinds), ~numeric):
+            found = columns[place].name
+            if name in self.levels:
+                values[:, place] = recode(table, found, self.levels[name])[rows]
+            else:
+                since = table.dates(found)[rows] - np.datetime64("1970-01-01")
+                values[:, place] = since / np.timedelta64(1, "D")
+        return values
+
+
+def recode(table: Table, name: str, levels: list[str]) -> Floats:
+    """Each row's place in `levels` however it is spelled, `UNSEEN`, or NaN for a gap."""
+    codes, spellings = table.categories(name)
+    place = {level_key(level): code for code, level in enumerate(levels)}
+    lookup = [place.get(level_key(spelling), UNSEEN) for spelling in spellings]
+    return np.array([*lookup, np.nan])[codes]

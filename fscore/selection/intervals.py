@@ -1,0 +1,76 @@
+"""95% intervals that treat patients, not rows, as the independent units."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import stdtrit
+
+from fscore.arrays import Bools
+from fscore.result import Interval
+from fscore.scoring.metrics import score_of
+from fscore.selection.predicted import Predicted
+from fscore.selection.splits import deal
+from fscore.spec import Metric
+
+BLOCKS = 50
+
+
+def score_interval(predicted: Predicted, metric: Metric) -> Interval:
+    """A Wilson interval, which stays wide at a perfect score, on the jackknife's variance."""
+    error = predicted.error(metric)
+    variance, quantile = _jackknife(predicted, lambda rows: predicted.take(rows).error(metric))
+    variance *= refit_inflation(predicted, metric, variance)
+    units = _units(predicted, metric)
+    size = (error * (1 - error) + 0.25 / units) / (variance + 0.25 / units**2)
+    pull = quantile**2 / size
+    centre = (error + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * error * (1 - error) + pull**2 / 4) / (1 + pull)
+    ends = (max(0, min(centre - reach, error)), min(1, max(centre + reach, error)))
+    low, high = sorted(score_of(metric, float(end)) for end in ends)
+    return low, high
+
+
+def difference_interval(ours: Predicted, theirs: Predicted, metric: Metric) -> Interval:
+    """For our score less theirs, on the same rows."""
+
+    def lead(rows: Bools) -> float:
+        return theirs.take(rows).error(metric) - ours.take(rows).error(metric)
+
+    variance, quantile = _jackknife(ours, lead)
+    own, _ = _jackknife(ours, lambda rows: ours.take(rows).error(metric))
+    reach = quantile * np.sqrt(variance + own * (refit_inflation(ours, metric, own) - 1))
+    difference = lead(np.ones(len(ours.y), dtype=bool))
+    return max(-1, difference - reach), min(1, difference + reach)
+
+
+def chance_error(predicted: Predicted, metric: Metric) -> float:
+    """The better of always giving the priors, and of giving these risks to random rows."""
+    rng = np.random.default_rng(0)
+    constant = replace(predicted, risks=np.tile(predicted.priors, (1, len(predicted.y), 1)))
+    if metric not in ("f1", "average_precision"):
+        return constant.error(metric)
+    shuffled = [replace(predicted, y=rng.permutation(predicted.y)).error(metric) for _ in range(20)]
+    return min(constant.error(metric), float(np.mean(shuffled)))
+
+
+def refit_inflation(predicted: Predicted, metric: Metric, variance: float) -> float:
+    return 1.5 if predicted.refitted else 1.0
+
+
+def _jackknife(predicted: Predicted, statistic: Callable[[Bools], float]) -> tuple[float, float]:
+    """The variance from leaving out blocks of patients in turn, and Student's 97.5% point."""
+    block = deal(predicted.y, predicted.groups, BLOCKS, np.random.default_rng(0))
+    blocks = int(block.max()) + 1
+    if blocks < 2:
+        return 0.25, float(stdtrit(1, 0.975))
+    values = [statistic(block != number) for number in range(blocks)]
+    return float((blocks - 1) * np.var(values)), float(stdtrit(blocks - 1, 0.975))
+
+
+def _units(predicted: Predicted, metric: Metric) -> float:
+    """How many independent trials a perfect score stands on."""
+    if metric in ("accuracy", "brier"):
+        return len(np.unique(predicted.groups))
+    counts = [len(np.unique(predicted.groups[predicted.y == c])) for c in np.unique(predicted.y)]
+    return len(counts) ** 2 / sum(1 / count for count in counts)

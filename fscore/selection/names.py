@@ -1,0 +1,83 @@
+"""Find the columns and values that a spec names."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from fnmatch import translate
+
+from fscore.errors import InputError
+from fscore.spec import Value
+from fscore.tables.levels import level_key
+from fscore.tables.profile import Column, Profile
+
+MAX_PATTERNS = 200
+
+
+def _fold(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def listing(names: Iterable[str], most: int = 10) -> str:
+    """Quote names for a message."""
+    quoted = [repr(name) for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+class Header:
+    """A table's columns by name. Letter case and spacing matter only between twins."""
+
+    def __init__(self, profile: Profile, table: str = "the table") -> None:
+        self._table = table
+        self._exact = {column.name: column for column in profile.columns}
+        self._folded: dict[str, list[Column]] = {}
+        for column in profile.columns:
+            self._folded.setdefault(_fold(column.name), []).append(column)
+
+    def get(self, name: str) -> Column | None:
+        if name in self._exact:
+            return self._exact[name]
+        twins = self._folded.get(_fold(name), [])
+        return twins[0] if len(twins) == 1 else None
+
+    def find(self, name: str, field: str) -> Column:
+        """The column that `field` names, or a refusal that suggests the nearest."""
+        if column := self.get(name):
+            return column
+        raise self._unknown(name, field)
+
+    def expand(self, patterns: Sequence[str], field: str) -> set[str]:
+        """Names and wildcard patterns to column names. Each must match something."""
+        names = {column.name for column in map(self.get, patterns) if column}
+        wild = [pattern for pattern in patterns if not self.get(pattern)]
+        for pattern in wild[:MAX_PATTERNS]:
+            keys = filter(re.compile(translate(_fold(pattern))).match, self._folded)
+            matched = {column.name for key in keys for column in self._folded[key]}
+            if not matched:
+                raise self._unknown(pattern, field)
+            names |= matched
+        if len(wild) > MAX_PATTERNS:
+            raise InputError("too_many_patterns", f"{field}: give at most {MAX_PATTERNS} patterns.")
+        return names
+
+    def _unknown(self, name: str, field: str) -> InputError:
+        if near := get_close_matches(_fold(name), self._folded, n=1):
+            mend = f"Did you mean {listing(column.name for column in self._folded[near[0]])}?"
+        else:
+            mend = f"Its columns are {listing(self._exact)}."
+        return InputError(
+            "unknown_column", f"{field}: {self._table} has no column {name!r}. {mend}"
+        )
+
+
+def absent(values: Sequence[Value], levels: Iterable[str]) -> list[str]:
+    """The values that are none of the levels, however each is spelled."""
+    keys = {level_key(level) for level in levels}
+    return [str(value) for value in values if level_key(value) not in keys]
+
+
+def unknown_values(field: str, column: str, values: list[str], levels: Iterable[str]) -> InputError:
+    return InputError(
+        "unknown_value",
+        f"{field}: column {column!r} has no value {listing(values)}. It has {listing(levels)}.",
+    )

@@ -1,0 +1,60 @@
+"""What a job's runs hand to the step that combines them."""
+
+import numpy as np
+from pydantic import ConfigDict
+
+from fscore.arrays import Floats
+from fscore.result import (
+    FrontPanel,
+    LogisticModel,
+    Note,
+    Performance,
+    Stop,
+    Substitute,
+    UsedClassifier,
+)
+from fscore.schema import Model
+
+
+class FinalOutput(Model):
+    """Of the run on all rows."""
+
+    features: list[str]
+    fitness: float
+    search_score: float
+    evaluations: int
+    scored: int
+    stopped_by: Stop
+    classifier: UsedClassifier
+    searched: int
+    front: list[FrontPanel]
+    substitutes: dict[str, list[Substitute]]
+    model: LogisticModel | None
+    holdout: Performance | None
+    notes: list[Note]
+
+
+class Trial(Model):
+    """A procedure's panel, and its risks for the outer rows."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    panel: list[int]
+    packed: bytes
+    """Little-endian float64, rows by classes."""
+
+    @staticmethod
+    def pack(risks: Floats) -> bytes:
+        return risks.astype("<f8").tobytes()
+
+    def risks(self, classes: int) -> Floats:
+        return np.frombuffer(self.packed, "<f8").reshape(-1, classes)
+
+
+class FoldOutput(Model):
+    """Of the run on one outer fold's training rows."""
+
+    chosen: Trial
+    baselines: dict[str, Trial]
+    front: dict[int, float]
+    """The outer error of the fold's best panel of each size."""

@@ -1,0 +1,47 @@
+"""Apply a finished job's model to another table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fscore.plan import Outcome, Report
+from fscore.result import Prediction, Result
+from fscore.scoring.metrics import decide
+from fscore.selection.exports import risk_columns, rows_csv
+from fscore.selection.job import JobPlan
+from fscore.selection.notes import by_severity, new_table_notes
+from fscore.selection.question import check_prediction
+from fscore.selection.threads import single_threaded
+from fscore.tables.table import Table
+
+
+class PredictionPlan:
+    """Follows `fscore.plan.Plan`, with one run that refits the final model and applies it."""
+
+    def __init__(self, result: Result, table: Table, holdout: Table | None, new: Table) -> None:
+        check_prediction(result, new.profile)
+        self._result, self._new = result, new
+        self._job = JobPlan(result.provenance.spec, table, holdout)
+        self._mask = self._job.mask(result.features)
+        self._panel = self._job.cohort.features.keep(self._mask)
+
+    @property
+    def labels(self) -> list[str]:
+        return ["predict"]
+
+    def run(self, index: int, report: Report, threads: int = 1) -> bytes:
+        cohort, rows = self._job.cohort, np.arange(self._new.profile.rows)
+        values = self._panel.read(self._new, rows)
+        with single_threaded():
+            risks = self._job.final_model(self._mask, self._result.classifier).risks(values)
+        labels = decide(self._result.metric, risks, cohort.priors)
+        return rows_csv(self._new, rows, cohort.group, risk_columns(risks, labels, cohort.classes))
+
+    def combine(self, outputs: Sequence[bytes]) -> Outcome[Prediction]:
+        prediction = Prediction(
+            rows=self._new.profile.rows,
+            classes=list(self._result.classes),
+            threshold=self._result.threshold,
+            notes=by_severity(new_table_notes(self._new, self._panel)),
+        )
+        return Outcome(prediction, outputs[0])

@@ -1,0 +1,93 @@
+"""What the searched rows show about single columns: likely leaks, and stand-ins for the panel."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fscore.arrays import Bools, Floats, Ints
+from fscore.result import Note, Substitute
+from fscore.scoring.design import Design
+from fscore.scoring.metrics import errors
+from fscore.selection.cohort import Cohort
+from fscore.selection.rankings import descending, f_scores
+from fscore.selection.search import Selection
+
+SUSPECT_BY_VALUE = 0.95
+SUSPECT_BY_GAPS = 0.75
+MIN_CLASS_ROWS = 8
+"""A smaller class is told apart by luck too often."""
+SUSPECTS = 20
+"""Only the columns with the highest F scores are looked at."""
+
+MIN_CORRELATION = 0.7
+MAX_SUBSTITUTES = 3
+MAX_PANEL = 100
+"""Substitutes are for panels that a person can read."""
+CORRELATION_ROWS = 2000
+
+
+def leak_notes(cohort: Cohort, selection: Selection) -> Iterator[Note]:
+    design, names = selection.design, cohort.features.names
+    values, y = cohort.training.values, design.y
+    counts = np.bincount(y)
+    classes = np.flatnonzero((counts >= MIN_CLASS_ROWS) & (counts <= len(y) - MIN_CLASS_ROWS))
+    suspects = descending(f_scores(design))[:SUSPECTS]
+    gaps = np.isnan(values)[selection.rows]
+    by_value, by_gaps = np.zeros(len(names)), np.zeros(len(names))
+    for member in (y == label for label in classes):
+        shown = [
+            _rates(values[selection.rows, f], member)
+            if names[f] in cohort.features.levels
+            else design.x[:, design.starts[f]]
+            for f in suspects
+        ]
+        by_value[suspects] = np.maximum(by_value[suspects], _separation(np.array(shown), member))
+        lead = gaps[member].mean(axis=0) - gaps[~member].mean(axis=0)
+        by_gaps = np.maximum(by_gaps, (1 + np.abs(lead)) / 2)
+    for code, areas, limit, how in (
+        ("suspicious_column", by_value, SUSPECT_BY_VALUE, "its value"),
+        ("suspicious_gaps", by_gaps, SUSPECT_BY_GAPS, "whether it is missing"),
+    ):
+        for f in descending(areas)[: min(SUSPECTS, (areas >= limit).sum())]:
+            yield Note(
+                code=code,
+                severity="warning",
+                message=f"{names[f]!r} predicts the outcome suspiciously well: {how} alone has a "
+                f"ROC AUC of {areas[f]:.2f}. If it is only known after the outcome, exclude it.",
+                columns=[names[f]],
+            )
+
+
+def _rates(codes: Floats, member: Bools) -> Floats:
+    """Each row's level as the class's rate at that level, in the other half of the rows."""
+    level: Ints = np.unique(codes, return_inverse=True)[1]
+    cell, cells = 2 * level + np.arange(len(level)) % 2, 2 * level.max() + 2
+    rate = (np.bincount(cell, member, cells) + member.mean()) / (np.bincount(cell, None, cells) + 1)
+    rates: Floats = rate[cell ^ 1]
+    return rates
+
+
+def _separation(scores: Floats, member: Bools) -> Floats:
+    both = np.stack([-scores, scores], axis=-1, dtype=np.float64)
+    error = errors("roc_auc", both, member.astype(np.intp), np.full(2, 0.5))
+    return np.maximum(error, 1 - error)
+
+
+def substitutes(design: Design, mask: Bools, names: list[str]) -> dict[str, list[Substitute]]:
+    """For a block of several design columns, the correlation is a variance-weighted mean."""
+    if mask.sum() > MAX_PANEL:
+        return {}
+    x = design.x[:CORRELATION_ROWS] - design.x[:CORRELATION_ROWS].mean(axis=0)
+    variance = np.maximum(np.einsum("ij,ij->j", x, x), 1e-6)
+    found = {}
+    for f in np.flatnonzero(mask):
+        block = slice(design.starts[f], design.starts[f + 1])
+        explained = np.maximum.reduceat((x[:, block].T @ x) ** 2 / variance, design.starts[:-1], 1)
+        closeness = np.sqrt(explained.sum(axis=0) / variance[block].sum()) * ~mask
+        close = np.flatnonzero(closeness >= MIN_CORRELATION)
+        if len(close):
+            found[names[f]] = [
+                Substitute(name=names[other], correlation=min(1, round(float(closeness[other]), 4)))
+                for other in close[descending(closeness[close])[:MAX_SUBSTITUTES]]
+            ]
+    return found
