@@ -1,0 +1,71 @@
+"""Run a study in this process."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fscore.errors import InputError
+from fscore.selection.local import Progress, run_plan
+from fscore.spec import Question
+from fscore.studies.plan import StudyPlan
+from fscore.studies.result import StudyResult
+from fscore.studies.spec import StudySpec, check
+from fscore.tables.profile import ReadOptions
+from fscore.tables.reading import Source, read_table
+
+Dataset = Source | Mapping[str, Any]
+Datasets = Source | Sequence[Dataset] | Mapping[str, Dataset]
+
+_PER_DATASET = {*Question.model_fields, *ReadOptions.model_fields}
+
+
+def study(
+    datasets: Datasets,
+    algorithms: Sequence[Any] = (),
+    *,
+    threads: int = 1,
+    progress: Progress | None = None,
+    **fields: Any,
+) -> StudyResult:
+    """Compare algorithms on some tables, over splits that they all share.
+
+    `datasets` is a list, or a dict by name. Each is a DataFrame, a file, or a dict with one of
+    those as `data` and that table's own `name`, `target` and other data fields. `fields` are
+    those of `StudySpec`, and data fields that all the tables share, such as `target`.
+    The result is the same for any `threads`.
+    """
+    plan = plan_study(datasets, {"algorithms": algorithms, **fields})
+    return run_plan(plan, threads, progress).result
+
+
+def plan_study(datasets: Datasets, fields: Mapping[str, Any]) -> StudyPlan:
+    """Read the tables, and check the study against them."""
+    shared = {key: value for key, value in fields.items() if key in _PER_DATASET}
+    tables, entries = {}, []
+    for number, given in enumerate(_entries(datasets), 1):
+        entry = shared | given
+        if (data := entry.pop("data", None)) is None:
+            raise InputError(
+                "no_data", f"datasets: entry {number} needs a file or frame as `data`."
+            )
+        options = {key: entry.pop(key) for key in ReadOptions.model_fields if key in entry}
+        tables[str(number)] = read_table(data, ReadOptions(**options))
+        name = Path(data).stem if isinstance(data, str | PathLike) else f"table {number}"
+        entries.append({"name": name, **entry, "dataset_id": str(number)})
+    rest = {key: value for key, value in fields.items() if key not in shared}
+    spec = StudySpec.model_validate({**rest, "datasets": entries})
+    return StudyPlan(check(spec, {key: table.profile for key, table in tables.items()}), tables)
+
+
+def _entries(datasets: Datasets) -> list[dict[str, Any]]:
+    def entry(dataset: Dataset) -> dict[str, Any]:
+        return dict(dataset) if isinstance(dataset, Mapping) else {"data": dataset}
+
+    if isinstance(datasets, pd.DataFrame | str | PathLike | bytes):
+        return [entry(datasets)]
+    if isinstance(datasets, Mapping):
+        return [{"name": name} | entry(dataset) for name, dataset in datasets.items()]
+    return [entry(dataset) for dataset in datasets]

@@ -1,0 +1,104 @@
+"""A study as runs: each contender on each split of each dataset."""
+
+from collections.abc import Mapping, Sequence
+from itertools import compress
+
+import numpy as np
+
+from fscore.plan import Outcome, Report
+from fscore.result import Point
+from fscore.scoring.design import Split
+from fscore.selection.cohort import Cohort
+from fscore.selection.model import fit_model
+from fscore.selection.predicted import Predicted
+from fscore.selection.question import check_patients
+from fscore.selection.search import search
+from fscore.selection.splits import cross_splits
+from fscore.selection.threads import single_threaded
+from fscore.spec import Spec
+from fscore.studies.contenders import ALL_FEATURES
+from fscore.studies.protocols import FOLDS, PROTOCOLS
+from fscore.studies.result import StudyResult, StudyRun
+from fscore.studies.spec import StudyDataset, StudySpec, naming
+from fscore.studies.summary import RunOutput, runs_csv, summarise
+from fscore.tables.table import Table
+
+# Streams depend on the seed and the run's number alone. So every contender gets the same outer
+# split and inner folds, and a run's result does not depend on what else is in the study.
+_SPLIT, _SEARCH, _MODEL = range(3)
+
+
+class StudyPlan:
+    """Follows `fscore.plan.Plan`. A run looks up only its own table, by dataset id."""
+
+    def __init__(self, study: StudySpec, tables: Mapping[str, Table]) -> None:
+        self.study = study.filled()
+        self._tables, self._trials = tables, self.study.trials
+        self._cohorts: dict[str | None, Cohort] = {}
+
+    @property
+    def labels(self) -> list[str]:
+        return self.study.labels
+
+    def run(self, index: int, report: Report, threads: int = 1) -> bytes:
+        dataset, run, contender = self._trials[index]
+        seed, points = self.study.seed, list[Point]()
+        cheats = PROTOCOLS[self.study.protocol].searches_test_rows
+
+        def record(point: Point) -> None:
+            points.append(point)
+            report(point)
+
+        with naming(dataset), single_threaded():
+            cohort = self._cohort(dataset)
+            job = self.study.job(dataset, contender, len(cohort.features.kinds))
+            train, test = self._split(cohort, job, run)
+            rng = np.random.default_rng([seed, _SEARCH, run])
+            found = search(cohort, job, train, rng, record, threads, test if cheats else None)
+            mask, rng = found.chosen.mask, np.random.default_rng([seed, _MODEL, run])
+            model = fit_model(cohort, train, mask, found.classifier, rng, calibrated=False)
+            risks = model.risks(cohort.training.values[np.ix_(test, mask)])
+
+        y, groups = cohort.training.y[test], cohort.training.groups[test]
+        predicted = Predicted(risks[None], y, groups, model.priors, job.metric, refitted=False)
+        seen = cheats and contender.name != ALL_FEATURES
+        searched = len(found.rows) - (len(test) if cheats else 0)
+        output = RunOutput(
+            row=StudyRun(
+                dataset=dataset.name,
+                algorithm=contender.label,
+                run=run,
+                classifier=found.classifier.name,
+                scored_on="searched_rows" if seen else "untouched_rows",
+                score=predicted.score(job.metric),
+                accuracy=predicted.score("accuracy"),
+                balanced_accuracy=predicted.score("balanced_accuracy"),
+                roc_auc=predicted.score("roc_auc"),
+                fitness=found.chosen.fitness,
+                size=np.count_nonzero(mask),
+                evaluations=found.evaluations,
+                features=list(compress(cohort.features.kinds, mask.tolist())),
+            ),
+            sampled=searched if searched < len(train) else None,
+            evaluations=[point.evaluations for point in points],
+            best_fitness=[point.best_fitness for point in points],
+        )
+        return output.model_dump_json().encode()
+
+    def combine(self, outputs: Sequence[bytes]) -> Outcome[StudyResult]:
+        cohorts = [self._cohort(dataset) for dataset in self.study.datasets]
+        result = summarise(self.study, cohorts, [*map(RunOutput.model_validate_json, outputs)])
+        return Outcome(result, runs_csv(result))
+
+    def _cohort(self, dataset: StudyDataset) -> Cohort:
+        if dataset.name not in self._cohorts:
+            self._cohorts[dataset.name] = Cohort(dataset, self._tables[dataset.dataset_id])
+        return self._cohorts[dataset.name]
+
+    def _split(self, cohort: Cohort, job: Spec, run: int) -> Split:
+        """Each five runs test on the five folds of one shuffle, and so on every row once."""
+        y, groups = cohort.training.y, cohort.training.groups
+        check_patients(len(np.unique(groups)), job)
+        shuffle, fold = divmod(run - 1, FOLDS)
+        rng = np.random.default_rng([self.study.seed, _SPLIT, shuffle])
+        return cross_splits(y, groups, FOLDS, rng)[fold]
