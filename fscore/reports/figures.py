@@ -1,0 +1,49 @@
+"""Numbers and metrics as people read them, on a page or a terminal."""
+
+from fscore.result import Interval
+
+UNDEFINED = "\N{EN DASH}"
+
+METRICS = {
+    "balanced_accuracy": ("Balanced accuracy", "Share called correctly, averaged over the classes"),
+    "accuracy": ("Accuracy", "Share of all rows called correctly"),
+    "roc_auc": ("ROC AUC", "Chance that a case gets a higher risk than a non-case"),
+    "average_precision": ("Average precision", "Share of flagged rows that are cases, on average"),
+    "f1": ("F1", "Harmonic mean of sensitivity and positive predictive value"),
+    "mcc": ("Matthews correlation", "Agreement of calls with outcomes; 0 is chance"),
+    "brier": ("Brier score", "Mean squared error of the risks; lower is better"),
+    "sensitivity": ("Sensitivity", "Share of cases that are flagged"),
+    "specificity": ("Specificity", "Share of non-cases that are cleared"),
+    "ppv": ("Positive predictive value", "Share of flagged rows that are cases"),
+    "npv": ("Negative predictive value", "Share of cleared rows that are non-cases"),
+    "calibration_slope": ("Calibration slope", "1 is ideal; below 1, risks are too extreme"),
+    "calibration_intercept": ("Calibration intercept", "0 is ideal; below 0, risks are too high"),
+    "mean_risk": ("Mean risk", "Average predicted risk"),
+    "observed_rate": ("Observed rate", "Share of rows that are cases"),
+}
+"""Each metric's title and meaning."""
+
+BASELINES = {"all_features": "All candidates", "filter": "Simple ranking"}
+
+
+def num(value: float | None, digits: int = 3) -> str:
+    return UNDEFINED if value is None else f"{value:z,.{digits}f}"
+
+
+def significant(value: float | None) -> str:
+    """For a quantity whose scale is not known beforehand."""
+    return UNDEFINED if value is None else f"{value:z,.{5 if abs(value) >= 1000 else 4}g}"
+
+
+def pct(share: float | None, digits: int = 0) -> str:
+    return UNDEFINED if share is None else f"{share:.{digits}%}"
+
+
+def interval(ends: Interval | None, digits: int = 3) -> str:
+    return UNDEFINED if ends is None else " to ".join(num(end, digits) for end in ends)
+
+
+def count(amount: float, noun: str = "") -> str:
+    """`1,200 rows`, `1 row`, or a mean such as `4.6 columns`."""
+    figure = f"{amount:,.1f}".removesuffix(".0")
+    return f"{figure} {noun}{'s' * (figure != '1')}" if noun else figure

@@ -1,0 +1,34 @@
+"""Fill a template into one self-contained HTML page."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from fscore.reports.figures import count, interval, num, pct, significant
+
+
+def render(template: str, context: Mapping[str, Any]) -> str:
+    """Every value is escaped, except the charts of `fscore.reports.drawing`."""
+    return _environment().get_template(template).render(context)
+
+
+def prose(text: str) -> Markup:
+    """A message, with its `field` names set as code."""
+    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", escape(text)))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("fscore.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {f.__name__: f for f in (count, interval, num, pct, prose, significant)}
+    return environment
