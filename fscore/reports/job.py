@@ -38,6 +38,7 @@ class _Line(NamedTuple):
     column: str
     applies: str
     effect: Effect
+    limits: str = ""
 
 
 def _equation(model: LogisticModel) -> Iterator[_Line]:
@@ -45,7 +46,7 @@ def _equation(model: LogisticModel) -> Iterator[_Line]:
         if term.kind == "numeric":
             span = f"{significant(term.low)} to {significant(term.high)}"
             gap = f"a gap counts as {significant(term.impute)}"
-            yield _Line(term.column, f"per unit, from {span}; {gap}", term)
+            yield _Line(term.column, "per unit", term, f", from {span}; {gap}")
             special = {"added for a gap": term.missing}
         else:
             for level, effect in term.levels.items():

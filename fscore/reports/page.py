@@ -18,7 +18,7 @@ def render(template: str, context: Mapping[str, Any]) -> str:
 
 def prose(text: str) -> Markup:
     """A message, with its `field` names set as code."""
-    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(text))))
 
 
 @cache
