@@ -43,6 +43,11 @@ class Knn(Classifier):
     k: int = Field(5, ge=1, le=100)
     """Neighbours that vote."""
 
+    def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
+        from fscore.scoring.knn import KnnScorer
+
+        return KnnScorer(design, splits, self.k, seed)
+
     def estimator(self, seed: int, rows: int) -> Any:
         from sklearn.neighbors import KNeighborsClassifier
 
@@ -59,10 +64,15 @@ class Logistic(Classifier):
     c: float = Field(1.0, ge=1e-4, le=1e4)
     """The inverse strength of the penalty: smaller values shrink the coefficients more."""
 
+    def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
+        from fscore.scoring.logistic import LogisticScorer
+
+        return LogisticScorer(design, splits, self.c)
+
     def estimator(self, seed: int, rows: int) -> Any:
         from sklearn.linear_model import LogisticRegression
 
-        return LogisticRegression(C=self.c, max_iter=5_000)
+        return LogisticRegression(C=self.c, tol=1e-6, max_iter=5_000)
 
 
 class RandomForest(Classifier):
@@ -78,6 +88,11 @@ class RandomForest(Classifier):
     """The most splits from a tree's root to a leaf."""
     min_leaf: int = Field(1, ge=1, le=10_000)
     """The fewest training rows in a leaf."""
+
+    def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
+        from fscore.scoring.forest import ForestScorer
+
+        return ForestScorer(design, splits, self, seed)
 
     def estimator(self, seed: int, rows: int) -> Any:
         from sklearn.ensemble import RandomForestClassifier

@@ -6,7 +6,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from fscore.arrays import Bools, Ints
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Stream = NDArray[np.uint64]
@@ -23,11 +26,34 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-@kernel
+def inlined(function: Function) -> Function:
+    """A step of a kernel, compiled into its callers. It cannot allocate or return arrays."""
+    # Without the runtime, arrays are passed with no atomic reference counting.
+    register: Any = register_jitable
+    options = {"forceinline": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+    return cast(Function, register(_nrt=False, **options)(function))
+
+
+@inlined
+def chosen_columns(mask: Bools, owners: Ints, columns: Ints) -> int:
+    """Write the design columns that a mask keeps to the start of `columns`, and count them."""
+    count = 0
+    for column in range(len(owners)):
+        columns[count] = column
+        count += mask[owners[column]]
+    return count
+
+
+@inlined
+def mix(z: np.uint64) -> np.uint64:
+    """SplitMix64's finaliser: well-scattered bits from a counter."""
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
+
+
+@inlined
 def draw(stream: Stream, below: int) -> int:
     """A random integer from 0 up to `below`, which is under 2**32."""
     stream[0] += np.uint64(0x9E3779B97F4A7C15)
-    z = stream[0]
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return int(np.int64((z >> np.uint64(32)) * np.uint64(below) >> np.uint64(32)))
+    return int(np.int64((mix(stream[0]) >> np.uint64(32)) * np.uint64(below) >> np.uint64(32)))

@@ -29,6 +29,11 @@ class Design:
     def priors(self) -> Floats:
         return np.bincount(self.y, minlength=self.classes) / len(self.y)
 
+    @property
+    def owners(self) -> Ints:
+        """The feature that each design column belongs to."""
+        return np.repeat(np.arange(self.features), np.diff(self.starts))
+
     def columns(self, masks: Bools) -> Bools:
         """Widen masks over features to masks over design columns."""
         return np.repeat(masks, np.diff(self.starts), axis=-1)
@@ -39,6 +44,11 @@ class Split(NamedTuple):
 
     train: Ints
     test: Ints
+
+
+def stack(parts: list[Ints]) -> tuple[Ints, Ints]:
+    """The parts end to end, and the bounds of each."""
+    return np.concatenate(parts).astype(np.int64), np.cumsum([0, *map(len, parts)])
 
 
 Scorer = Callable[[Bools], Floats]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fscore.optimizers import kernels
 from fscore.scoring.classifiers import Knn, Logistic, RandomForest
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Design, Split
@@ -19,3 +20,4 @@ def exercise() -> None:
         for metric in ("accuracy", "roc_auc", "brier"):
             errors(metric, typed, design.y, design.priors)
     Constraints.free(3).repair(masks & False, masks[0], rng)
+    kernels.warm()

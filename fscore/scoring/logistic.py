@@ -1,0 +1,319 @@
+"""The compiled logistic-regression scorer.
+
+It minimises scikit-learn's loss, `-sum(log p) + |w|**2 / (2 c)` with a free intercept, by L-BFGS.
+Few steps are needed: a Hessian, refreshed when it goes stale, preconditions them, and each split
+of a mask starts where the one before it ended.
+
+Every pass covers all the rows. A split's test rows have weight 0, and their risks fall out.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fscore.arrays import Bools, Floats, Ints
+from fscore.scoring import lanes
+from fscore.scoring.compiled import inlined, kernel
+from fscore.scoring.design import Design, Split, stack
+from fscore.scoring.lanes import LANES, aligned, load, store
+
+_TOLERANCE = 2e-3
+"""Stop when the next step would move a typical row's log-odds by less than this."""
+_MAX_STEPS = 200
+_MEMORY = 8
+"""Past steps that shape the next one."""
+_BLOCK = 256
+"""The Hessian is kept in diagonal blocks of this many columns, which bounds its cost."""
+_GROUP = 4
+"""Columns that a pass takes side by side."""
+_ABSENT = -1e4
+"""The log-odds of a class with no training row."""
+
+
+class _Problem(NamedTuple):
+    """What every mask shares. Rows are laid out as (tile, lane)."""
+
+    y: Ints
+    weights: Floats
+    """For each split, how often it trains on each row."""
+    counts: Ints
+    """For each split, the training rows of each class."""
+    tests: Ints
+    bounds: Ints
+    penalty: float
+
+
+class _Fit(NamedTuple):
+    """One mask's state. Coefficients are (class, column); of two classes only class 1 has any."""
+
+    table: Floats
+    columns: Ints
+    """The intercept's column, the mask's, then zeros up to a multiple of `_GROUP`."""
+    squares: Floats
+    """The mean square of each column of the table."""
+    risks: Floats
+    curvature: Floats
+    """Each row's weight times its mean `p (1 - p)`."""
+    scratch: Floats
+    factor: Floats
+    """The Cholesky factor of the Hessian's blocks, with its diagonal inverted."""
+    moves: Floats
+    changes: Floats
+    """A ring of past steps, and of what each did to the gradient."""
+    ring: Floats
+    """For each of those, `move . change`, and the two-loop recursion's multiplier."""
+
+
+class LogisticScorer:
+    def __init__(self, design: Design, splits: Sequence[Split], c: float) -> None:
+        self._design, self._owners = design, design.owners
+        self._slots = np.pad(np.arange(len(design.y)), (0, -len(design.y) % LANES))
+        self._table, self._squares = self._lay_out(design.x)
+        weights = [np.bincount(split.train, minlength=len(self._slots)) for split in splits]
+        self._problem = _Problem(
+            design.y[self._slots].astype(np.int32).reshape(-1, LANES),
+            np.array(weights, np.float32).reshape(len(splits), -1, LANES),
+            np.array([np.bincount(design.y[s.train], minlength=design.classes) for s in splits]),
+            *stack([split.test for split in splits]),
+            1 / c,
+        )
+
+    def __call__(self, masks: Bools) -> Floats:
+        shape = len(masks), len(self._problem.tests), self._design.classes
+        risks, columns = np.empty(shape, np.float32), masks.take(self._owners, axis=1)
+        for kept, out in zip(columns, risks, strict=True):
+            table, squares, chosen = self._table, self._squares, kept.nonzero()[0]
+            if len(chosen) > 2 * len(self._design.y):
+                table, squares = self._lay_out(self._rotated(chosen))
+                chosen = np.arange(len(table) - 2)
+            _score(table, squares, chosen, self._problem, out)
+        return risks
+
+    def _lay_out(self, x: Floats) -> tuple[Floats, Floats]:
+        """Centred columns, then one of ones and one of zeros; and the mean square of each."""
+        wider = np.zeros((len(x), x.shape[1] + 2), np.float32)
+        wider[:, :-2], wider[:, -2] = x - x.mean(axis=0), 1
+        return lanes.by_column(wider, self._slots), np.square(wider).mean(axis=0)
+
+    def _rotated(self, chosen: Ints) -> Floats:
+        """The same rows in as many dimensions as there are rows. A ridge fit ignores rotations."""
+        x = self._table[chosen].reshape(len(chosen), -1)
+        gram = (x.T @ x).astype(float)[: len(self._design.y), : len(self._design.y)]
+        return np.linalg.cholesky(gram + np.diag(1e-5 * gram.diagonal() + 1e-9))
+
+
+@kernel
+def _score(table: Floats, squares: Floats, chosen: Ints, problem: _Problem, out: Floats) -> None:
+    classes, tiles = out.shape[1], table.shape[1]
+    width = (len(chosen) // _GROUP + 1) * _GROUP
+    columns = np.full(width, len(table) - 1)
+    columns[0] = len(table) - 2
+    for place, column in enumerate(chosen):
+        columns[1 + place] = column
+    size = width * (1 if classes == 2 else classes)
+    rows = aligned((classes + 2) * tiles * LANES).reshape(classes + 2, tiles, LANES)
+    factor, ring = np.empty((width, min(width, _BLOCK))), np.empty((2, _MEMORY))
+    past = np.empty((2, _MEMORY, size))
+    fit = _Fit(table, columns, squares, rows[2:], rows[0], rows[1], factor, past[0], past[1], ring)
+    vectors = np.zeros((4, size))
+    steps, factored = 0, 0.0
+    for split in range(len(problem.counts)):
+        counts = problem.counts[split]
+        present = total = 0
+        for count in counts:
+            present, total = present + (count > 0), total + count
+        if present > 1:
+            # Of two classes scikit-learn penalises the difference, which doubles the penalty.
+            penalty = problem.penalty * (2 if present == 2 < classes else 1)
+            steps, factored = _minimise(fit, problem, split, penalty, vectors, steps, factored)
+        for place in range(problem.bounds[split], problem.bounds[split + 1]):
+            tile, lane = problem.tests[place] // LANES, problem.tests[place] % LANES
+            for c in range(classes):
+                out[place, c] = fit.risks[c, tile, lane] if present > 1 else counts[c] / total
+
+
+@inlined
+def _minimise(
+    fit: _Fit,
+    problem: _Problem,
+    split: int,
+    penalty: float,
+    vectors: Floats,
+    steps: int,
+    factored: float,
+) -> tuple[int, float]:
+    """Fit one split. `steps` were taken since the Hessian was made, at curvature `factored`."""
+    coefficients, gradient, before, direction = vectors[0], vectors[1], vectors[2], vectors[3]
+    curvature = _evaluate(fit, problem, split, penalty, coefficients, gradient)
+    for step in range(_MAX_STEPS):
+        stale = step > 0 and step % (6 + fit.factor.shape[1] // 4) == 0
+        if stale or not factored / 2 < curvature < factored * 2:
+            _factorise(fit, penalty)
+            steps, factored = 0, curvature
+        reach = _aim(fit, steps, gradient, direction)
+        if reach < _TOLERANCE:
+            break
+        descent = _inner(gradient, direction)
+        _assign(before, 1.0, gradient)
+        length, moved = min(1.0, 8 / reach), 0.0
+        # The loss is convex, so its slope alone tells whether a step went too far.
+        for _ in range(20):
+            _add(coefficients, moved - length, direction)
+            curvature = _evaluate(fit, problem, split, penalty, coefficients, gradient)
+            moved, remaining = length, _inner(gradient, direction)
+            if remaining > -descent / 2:
+                break
+            length *= max(descent / (descent - remaining), 0.1)
+        slot = steps % _MEMORY
+        _assign(fit.moves[slot], -moved, direction)
+        _assign(fit.changes[slot], 1.0, gradient)
+        _add(fit.changes[slot], -1.0, before)
+        fit.ring[0, slot] = _inner(fit.moves[slot], fit.changes[slot])
+        steps = steps + 1 if fit.ring[0, slot] > 0 else 0
+    return steps, factored
+
+
+@inlined
+def _evaluate(
+    fit: _Fit, problem: _Problem, split: int, penalty: float, coefficients: Floats, gradient: Floats
+) -> float:
+    """Update the risks and the gradient, and return the rows' total curvature."""
+    risks, width = fit.risks, len(fit.columns)
+    first = len(risks) - len(coefficients) // width
+    for c in range(len(risks)):
+        for tile in range(risks.shape[1]):
+            store(risks, (c, tile), 0.0 if problem.counts[split, c] else _ABSENT)
+        if c >= first:
+            _combine(fit, coefficients[(c - first) * width :], risks[c])
+    curvature = _softmax(fit, problem.weights[split], first)
+    for c in range(first, len(risks)):
+        for tile in range(risks.shape[1]):
+            risk = load(risks, (c, tile))
+            residual = lanes.where_equal(load(problem.y, tile), c, risk - 1.0, risk)
+            store(fit.scratch, tile, residual * load(problem.weights, (split, tile)))
+        start = (c - first) * width
+        _project(fit, 0, width, gradient[start:])
+        _add(gradient[start + 1 : start + width], penalty, coefficients[start + 1 :])
+    return curvature
+
+
+@inlined
+def _softmax(fit: _Fit, weights: Floats, first: int) -> float:
+    risks, curvature = fit.risks, lanes.zeros_like(weights)
+    for tile in range(len(weights)):
+        top, total, spread = (
+            load(risks, (0, tile)),
+            lanes.zeros_like(risks),
+            lanes.zeros_like(risks),
+        )
+        for c in range(1, len(risks)):
+            top = max(top, load(risks, (c, tile)))
+        for c in range(len(risks)):
+            odds = lanes.exp(load(risks, (c, tile)) - top)
+            store(risks, (c, tile), odds)
+            total = total + odds
+        for c in range(len(risks)):
+            risk = load(risks, (c, tile)) / total
+            store(risks, (c, tile), risk)
+            spread = spread + risk - risk * risk
+        spread = spread * load(weights, tile) * (1 / (len(risks) - 1 + first))
+        store(fit.curvature, tile, spread)
+        curvature = curvature + spread
+    return float(lanes.total(curvature)) + 1e-9
+
+
+@inlined
+def _combine(fit: _Fit, coefficients: Floats, out: Floats) -> None:
+    """`out += x @ coefficients`."""
+    for start in range(0, len(fit.columns), _GROUP):
+        scales = lanes.registers(lanes.zeros_like(out))
+        for j in range(_GROUP):
+            scales[j] = scales[j] + coefficients[start + j]
+        for tile in range(len(out)):
+            sums = load(out, tile)
+            for j in range(_GROUP):
+                sums = sums + load(fit.table, (fit.columns[start + j], tile)) * scales[j]
+            store(out, tile, sums)
+
+
+@inlined
+def _project(fit: _Fit, first: int, end: int, out: Floats) -> None:
+    """`out = x[:, first:end].T @ scratch`, with `end` rounded up to a whole group."""
+    for start in range(first, end, _GROUP):
+        sums = lanes.registers(lanes.zeros_like(fit.scratch))
+        for tile in range(len(fit.scratch)):
+            values = load(fit.scratch, tile)
+            for j in range(_GROUP):
+                sums[j] = sums[j] + load(fit.table, (fit.columns[start + j], tile)) * values
+        for j in range(_GROUP):
+            out[start - first + j] = lanes.total(sums[j])
+
+
+@inlined
+def _factorise(fit: _Fit, penalty: float) -> None:
+    for i in range(len(fit.columns)):
+        first, last, row = i - i % _BLOCK, i % _BLOCK, fit.factor[i]
+        for tile in range(len(fit.scratch)):
+            weighted = load(fit.table, (fit.columns[i], tile)) * load(fit.curvature, tile)
+            store(fit.scratch, tile, weighted)
+        _project(fit, first, i + 1, row)
+        for j in range(last):
+            above = fit.factor[first + j]
+            row[j] = (row[j] - _inner(row[:j], above)) * above[j]
+        # Rounding must not make the pivot of a repeated column negative.
+        pivot = max(row[last] - _inner(row[:last], row), 0.0) + 1e-5 * row[last]
+        row[last] = 1 / np.sqrt(pivot + (penalty if i else 1e-3))
+
+
+@inlined
+def _aim(fit: _Fit, steps: int, gradient: Floats, direction: Floats) -> float:
+    """The two-loop recursion. Returns how far the step would move a typical row's log-odds."""
+    _assign(direction, 1.0, gradient)
+    oldest, width = max(steps - _MEMORY, 0), len(fit.columns)
+    for step in range(steps - 1, oldest - 1, -1):
+        slot = step % _MEMORY
+        fit.ring[1, slot] = _inner(fit.moves[slot], direction) / fit.ring[0, slot]
+        _add(direction, -fit.ring[1, slot], fit.changes[slot])
+    for start in range(0, len(direction), width):
+        _solve(fit.factor, direction[start:])
+    for step in range(oldest, steps):
+        slot = step % _MEMORY
+        taken = _inner(fit.changes[slot], direction) / fit.ring[0, slot]
+        _add(direction, fit.ring[1, slot] - taken, fit.moves[slot])
+    reach = 0.0
+    for start in range(0, len(direction), width):
+        for j in range(width):
+            reach += direction[start + j] ** 2 * fit.squares[fit.columns[j]]
+    return float(np.sqrt(reach))
+
+
+@inlined
+def _solve(factor: Floats, vector: Floats) -> None:
+    for i in range(len(factor)):
+        last = i % _BLOCK
+        vector[i] = (vector[i] - _inner(vector[i - last : i], factor[i])) * factor[i, last]
+    for i in range(len(factor) - 1, -1, -1):
+        last = i % _BLOCK
+        vector[i] *= factor[i, last]
+        _add(vector[i - last : i], -vector[i], factor[i])
+
+
+@inlined
+def _inner(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
+
+
+@inlined
+def _add(target: Floats, scale: float, source: Floats) -> None:
+    for i in range(len(target)):
+        target[i] += scale * source[i]
+
+
+@inlined
+def _assign(target: Floats, scale: float, source: Floats) -> None:
+    for i in range(len(target)):
+        target[i] = scale * source[i]
