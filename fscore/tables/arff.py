@@ -9,19 +9,19 @@ from fscore.tables.limits import Limits
 from fscore.tables.profile import Reading
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_START = re.compile(r"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
+_START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _CELL = re.compile(rf"(?:^|,)\s*+({_QUOTED}(?=\s*+(?:,|$))|[^,]*)")
 
 Lines = Iterator[tuple[int, str]]
 
 
-def is_arff(text: str) -> bool:
+def is_arff(text: bytes) -> bool:
     return bool(_START.match(text))
 
 
-def read_arff(text: str, reading: Reading, limits: Limits) -> Grid:
-    lines = _lines(text)
+def read_arff(text: bytes, reading: Reading, limits: Limits) -> Grid:
+    lines = _lines(text, limits)
     names: list[str] = []
     nominal = set()
     for number, line in lines:
@@ -40,9 +40,10 @@ def read_arff(text: str, reading: Reading, limits: Limits) -> Grid:
     return Grid(names, texts, reading, categorical=frozenset(nominal))
 
 
-def _lines(text: str) -> Lines:
-    for number, found in enumerate(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|$)", text), 1):
-        if (line := found[1].strip()) and not line.startswith("%"):
+def _lines(text: bytes, limits: Limits) -> Lines:
+    for number, found in enumerate(re.finditer(rb"([^\r\n]*)(?:\r\n?|\n|$)", text), 1):
+        limits.check("rows", (number - limits.columns) // 2)  # blank lines and comments too
+        if (line := found[1].decode().strip()) and not line.startswith("%"):
             yield number, line
 
 
@@ -51,8 +52,10 @@ def _rows(lines: Lines, width: int, limits: Limits) -> Iterator[list[str]]:
         if line.startswith("{"):
             raise InputError("bad_arff", f"Line {number} is sparse ARFF. Save the file as dense.")
         limits.check("columns", line.count(",") // 4)
-        quoted = "'" in line or '"' in line
-        cells = list(map(_unquote, _CELL.findall(line))) if quoted else line.split(",")
+        if "'" in line or '"' in line:
+            cells = list(map(_unquote, _CELL.findall(line)))
+        else:
+            cells = line.partition(" %")[0].split(",")
         # ARFF writes a gap as ?, so an empty last cell is only a trailing comma.
         if len(cells) == width + 1 and not cells[-1]:
             cells.pop()

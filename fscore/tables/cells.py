@@ -1,40 +1,55 @@
 """A table's cells in memory: a number for each, and its word where a number says too little."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from fscore.arrays import Floats, Ints
+from fscore.arrays import Bools, Floats, Ints
 from fscore.tables.grid import Grid, pick
 from fscore.tables.levels import spell_number
 from fscore.tables.names import Role
-from fscore.tables.values import CODE, DIGITS, NUMBER, Forms, Values
+from fscore.tables.values import CODE, DIGITS, GAP, NUMBER, Forms, Values
 
 
 @dataclass(frozen=True)
 class Cells:
     """Whole arrays and not an object per column, so that 50,000 columns cost no more than 50."""
 
+    valued: Ints
+    """The columns that have numbers, in rising order."""
     numbers: Floats
-    """[columns, rows], NaN where a cell holds no number."""
+    """[valued columns, rows], NaN where a cell holds no number."""
     spelled: Ints
     """The columns that have words, in rising order."""
     codes: Ints
     """[spelled columns, rows] positions in `words`; -1 for a gap or a plain number."""
     words: pa.Array
 
-    def plain(self, start: int, stop: int) -> Floats:
-        """A copy of a range of columns, with NaN for the cells that are words."""
-        block = self.numbers[start:stop].copy()
-        first, last = np.searchsorted(self.spelled, [start, stop])
-        at = self.spelled[first:last] - start
-        block[at] = np.where(self.codes[first:last] < 0, block[at], np.nan)
-        return block
+    def numbers_of(self, columns: Sequence[int] | Ints) -> Floats:
+        """[columns, rows], a copy."""
+        slots, found = _find(self.valued, columns)
+        if found.all():
+            return self.numbers[slots]
+        numbers = np.full((len(slots), self.numbers.shape[1]), np.nan)
+        numbers[found] = self.numbers[slots[found]]
+        return numbers
+
+    def codes_of(self, column: int) -> Ints | None:
+        slots, found = _find(self.spelled, [column])
+        return self.codes[slots[0]] if found[0] else None
+
+    def plain(self, columns: Sequence[int] | Ints) -> Floats:
+        """As `numbers_of`, with NaN for the cells that are words, such as `<0.5`."""
+        numbers = self.numbers_of(columns)
+        slots, found = _find(self.spelled, columns)
+        numbers[found] = np.where(self.codes[slots[found]] < 0, numbers[found], np.nan)
+        return numbers
 
     def spellings(self, column: int) -> tuple[Ints, list[str]]:
         """Each row's position among the column's different spellings, or -1 for a gap."""
-        numbers = self.plain(column, column + 1)[0]
+        numbers = self.plain([column])[0]
         positions = np.full(len(numbers), -1)
         valued = ~np.isnan(numbers)
         values, positions[valued] = np.unique(numbers[valued], return_inverse=True)
@@ -45,29 +60,37 @@ class Cells:
             spellings += pick(self.words, used)
         return positions, spellings
 
-    def codes_of(self, column: int) -> Ints | None:
-        first, last = np.searchsorted(self.spelled, [column, column + 1])
-        return self.codes[first] if first < last else None
 
+def gather_cells(grid: Grid, values: Values, roles: dict[int, Role]) -> tuple[Cells, list[Forms]]:
+    """The cells, and the forms of the cells in each column that has words."""
+    columns = np.setdiff1d(np.arange(len(grid.names)), grid.typed, assume_unique=True)
+    valued, numbers = columns[values.valued], values.numbers
+    if grid.numbers is not None:
+        valued, numbers = grid.typed, grid.numbers
+        if len(values.valued):
+            before = np.searchsorted(valued, columns[values.valued])
+            numbers = np.insert(numbers, before, values.numbers, axis=0)
+            valued = np.insert(valued, before, columns[values.valued])
 
-def gather_cells(grid: Grid, values: Values, roles: dict[int, Role]) -> tuple[Cells, Forms]:
-    """The cells, and the forms of the cells in the columns that have words."""
-    numbers, columns = values.numbers, np.arange(len(grid.names))
-    if grid.numbers is not None and grid.text_columns is not None:
-        numbers, columns = grid.numbers, grid.text_columns
-        numbers[columns] = values.numbers
     held = np.bitwise_or.reduce(values.forms, axis=1)
     # In a column of codes, 250.10 is not a number, and has to be exported as it came.
     named = np.isin(columns, [at for at, role in roles.items() if role == "code"])
     coded = named | (held & (CODE | DIGITS) > 0)
     spelled = np.flatnonzero(coded | (held > NUMBER))
-    forms, codes = values.forms[spelled], grid.texts.codes[spelled]
-    codes[forms <= np.where(coded[spelled], 0, NUMBER).astype(np.uint8)[:, None]] = -1
+    in_use = values.word_forms > NUMBER
+    in_use[grid.texts.codes[coded]] = True
+    kept = grid.texts.words.filter(in_use).dictionary_encode()
+    renumbered = np.zeros(len(in_use), np.int32)
+    renumbered[in_use] = kept.indices.to_numpy()
+    codes = np.empty((len(spelled), numbers.shape[1]), np.int32)
+    for row, at in zip(codes, spelled.tolist(), strict=True):
+        renumbered.take(grid.texts.codes[at], out=row, mode="clip")
+        row[values.forms[at] <= (GAP if coded[at] else NUMBER)] = -1
+    cells = Cells(valued, numbers, columns[spelled], codes, kept.dictionary)
+    return cells, [values.forms[at] for at in spelled]
 
-    # Keep only the words in use, each once. The extra last entry serves the code -1.
-    in_use = np.zeros(len(grid.texts.words) + 1, bool)
-    in_use[codes] = True
-    kept = grid.texts.words.filter(in_use[:-1]).dictionary_encode()
-    renumbered = np.full(len(in_use), -1, np.int32)
-    renumbered[:-1][in_use[:-1]] = kept.indices.to_numpy()
-    return Cells(numbers, columns[spelled], renumbered[codes], kept.dictionary), forms
+
+def _find(rising: Ints, wanted: Sequence[int] | Ints) -> tuple[Ints, Bools]:
+    """Where each wanted column stands, and whether it is there."""
+    slots = np.searchsorted(rising, wanted)
+    return slots, slots < np.searchsorted(rising, wanted, side="right")

@@ -33,13 +33,13 @@ _DATE = re.compile(
     rf"|(?:{_DAY}{_BY})?{_NAME}{_BY}(?:{_YEAR}|\d\d)|{_NAME}{_BY}{_DAY}[-/., ]+(?:{_YEAR}|\d\d)"
     rf"|{_YEAR}{_BY}{_NAME}(?:{_BY}\d\d?)?|{_YEAR}[-/](?:0\d|1[0-2])|\d\d?/{_YEAR}"
     rf"|{_YEAR}[01]\d[0-3]\d(?=t| )"
-    rf")(?:[t:, ]+(?:{_TIME}|\d{{4,6}}z?))?z?"
+    rf")(?:[t:, ]+{_TIME}|t\d{{4,6}}| \d{{6}})?z?"
 )
 _CLOCK = re.compile(r"(?:[01]?\d|2[0-3]):[0-5]\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)?")
 _COMPACT = re.compile(rf"({_YEAR})(0[1-9]|1[0-2])([0-3]\d)(?:\d{{4}}|\d{{6}})?")
 
-SERIALS = (3_000, 80_000)
-"""Spreadsheet day numbers that are taken for dates: the years 1908 to 2119."""
+SERIALS = (2_000, 80_000)
+"""Spreadsheet day numbers that are taken for dates: the years 1905 to 2119."""
 
 
 def is_date(word: str) -> bool:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from fscore.arrays import Ints
-from fscore.errors import InputError
+from fscore.errors import InputError, LimitError
 from fscore.tables.grid import Grid, Texts, pick
 from fscore.tables.layout import find_header, looks_like_data, trim
 from fscore.tables.limits import Limits
@@ -20,8 +20,10 @@ from fscore.tables.profile import Reading
 
 # The later one wins a tie: commas also stand in numbers and in names.
 _DELIMITERS = ",|;\t"
-_HEAD_ROWS, _HEAD_CELLS = 60, 200_000
-_HINT = re.compile(r'"?sep=(.)"?\n')
+_HEAD_ROWS, _HEAD_LINES, _HEAD_CELLS = 60, 10_000, 200_000
+_RECORD_BYTES = 1 << 24
+_HINT = re.compile(rb'"?sep=([ -~\t])"?(\r\n?|\n)')
+_LINE = re.compile(rb"[^\n\r]*+(?:\r\n?|\n|\Z)")
 
 
 @dataclass(frozen=True)
@@ -34,22 +36,21 @@ class _Record:
     """Its end in the text."""
 
 
-def read_delimited(text: str, reading: Reading, limits: Limits) -> Grid:
-    """A sheet comes here too, as comma-separated text with a line for each row."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+def read_delimited(text: bytes, reading: Reading, limits: Limits) -> Grid:
+    """Read UTF-8. A sheet comes here too, as comma-separated text with a line for each row."""
     hint = _HINT.match(text) if reading.sheet is None else None
     top = _Record([], 1, 1, hint.end()) if hint else _Record([], 0, 0, 0)
     if reading.header_row:
-        ends = (line.end() for line in re.finditer("\n", text))
-        skip = reading.header_row - 1
+        ends = (line.end() for line in _LINE.finditer(text))
+        skip = min(reading.header_row - 1, len(text))
         top = _Record([], skip, skip, next(islice(ends, skip - 1, None), len(text)) if skip else 0)
-    delimiter = reading.delimiter or (hint[1] if hint else None)
+    delimiter = reading.delimiter or (hint[1].decode() if hint else None)
     delimiter = "," if reading.sheet is not None else delimiter or _delimiter(text, top, limits)
     if delimiter in '"\n\r' or not delimiter.isascii():
         raise InputError("bad_delimiter", f"{delimiter!r} cannot be the `delimiter`.")
 
-    head = _head(text, delimiter, top, limits, strict=True)
+    text = _without_blank_end(text, delimiter)
+    head = list(_head(text, delimiter, top, limits))
     if len(head) < 2:
         raise InputError("no_rows", "The table needs a row of column names and rows below it.")
     rows = [[cell.strip() for cell in record.cells] for record in head]
@@ -117,58 +118,83 @@ class _Shape:
         return cells if len(cells) == width else (cells + [""] * width)[:width]
 
 
-def _records(
-    text: str, delimiter: str, after: _Record, limits: Limits, strict: bool
-) -> Iterator[_Record]:
-    """The records that follow one, but for blank ones."""
-    end, last_line, cells_seen = after.end, after.last_line, 0
+def _without_blank_end(text: bytes, delimiter: str) -> bytes:
+    """Spreadsheets may save a million rows of bare separators below the table."""
+    blank, end = b" \t\r\n" + delimiter.encode(), len(text)
+    while end and not (kept := text[max(0, end - 4096) : end].rstrip(blank)):
+        end = max(0, end - 4096)
+    last = max(0, end - 4096) + len(kept) if end else 0
+    return text[: next(_LINE.finditer(text, last)).end()]
+
+
+def _records(text: bytes, delimiter: str, after: _Record) -> Iterator[_Record]:
+    """The records that follow one. Blank ones have no cells."""
+    start = end = after.end
+    last_line = after.last_line
 
     def lines() -> Iterator[str]:
-        nonlocal end, cells_seen
-        while end < len(text):
-            start, end = end, text.find("\n", end) + 1 or len(text)
-            cells_seen += text.count(delimiter, start, end)
-            if cells_seen > 4 * limits.columns:  # quotes may hide some delimiters
-                raise limits.refusal("columns")
-            yield text[start:end]
+        nonlocal end
+        for found in _LINE.finditer(text, end):
+            end = found.end()
+            if end - start > _RECORD_BYTES:
+                raise csv.Error
+            yield found[0].decode()
 
-    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
-            line, last_line, cells_seen = last_line + 1, after.last_line + reader.line_num, 0
-            limits.check("rows", reader.line_num // 4)
-            if any(map(str.strip, cells)):
-                yield _Record(cells, line, last_line, end)
+            lines_read = after.last_line + reader.line_num
+            if lines_read > last_line + 1 or end == len(text):
+                _check_quotes(text[start:end].decode(), delimiter, len(cells))
+            yield _Record(
+                cells if any(map(str.strip, cells)) else [], last_line + 1, lines_read, end
+            )
+            start, last_line = end, lines_read
     except csv.Error as error:
-        if strict:
-            raise InputError(
-                "bad_quotes",
-                f"The row on line {last_line + 1} has a quote that is not closed, or a cell of "
-                f"over {csv.field_size_limit():,} characters. Write a quote in a cell as two.",
-            ) from error
+        raise InputError(
+            "bad_quotes",
+            f"The row on line {last_line + 1} has a quote that is not closed, or is too long. "
+            "Write a quote in a cell as two, with quotes around the cell.",
+        ) from error
 
 
-def _head(text: str, delimiter: str, top: _Record, limits: Limits, strict: bool) -> list[_Record]:
-    head, cells = [], 0
-    for record in islice(_records(text, delimiter, top, limits, strict), _HEAD_ROWS):
-        limits.check("columns", len(record.cells))
-        head.append(record)
-        cells += len(record.cells)
-        if cells > _HEAD_CELLS and len(head) > 4:
-            break
-    return head
+def _check_quotes(written: str, delimiter: str, cells: int) -> None:
+    """A stray quote, or two ditto marks, would make one cell of the rows that follow."""
+    lines = written.splitlines(keepends=True)
+    if len(lines) > 1 and cells > 1 and {line.count(delimiter) for line in lines} == {cells - 1}:
+        raise csv.Error
+    unpadded = re.sub(r'" +', '"', written) if delimiter != " " else written
+    list(csv.reader([unpadded], delimiter=delimiter, skipinitialspace=True, strict=True))
 
 
-def _delimiter(text: str, top: _Record, limits: Limits) -> str:
+def _head(text: bytes, delimiter: str, top: _Record, limits: Limits) -> Iterator[_Record]:
+    """The first records that are not blank: fewer of them in a wide table."""
+    rows = cells = 0
+    for record in islice(_records(text, delimiter, top), _HEAD_LINES):
+        if record.cells:
+            limits.check("columns", len(record.cells))
+            yield record
+            rows, cells = rows + 1, cells + len(record.cells)
+        if rows == _HEAD_ROWS or (cells > _HEAD_CELLS and rows > 4):
+            return
+
+
+def _delimiter(text: bytes, top: _Record, limits: Limits) -> str:
     """The delimiter that splits most rows alike, starting highest in the file."""
 
     def merit(delimiter: str) -> tuple[bool, int, float]:
-        head = _head(text, delimiter, top, limits, strict=False)
+        head: list[_Record] = []
+        try:
+            head.extend(_head(text, delimiter, top, limits))
+        except LimitError:
+            raise
+        except InputError:
+            pass  # Quotes look unclosed under the wrong delimiter.
         widths = [len(record.cells) for record in head]
         split = Counter(width for width in widths if width > 1)
         usual = max(split, key=lambda width: (split[width], width), default=0)
         near = [width > 1 and abs(width - usual) <= 1 for width in widths]
-        start = next((at for at in range(len(near)) if all(near[at : at + 2])), None)
+        start = next((at for at in range(len(near)) if all(near[at : at + 10])), None)
         if start is None:
             return False, -len(text), split.total()
         share = widths[start:].count(usual) / len(widths[start:])
@@ -180,62 +206,47 @@ def _delimiter(text: str, top: _Record, limits: Limits) -> str:
 
 
 def _quickly(
-    text: str, delimiter: str, header: _Record, shape: _Shape, limits: Limits
+    text: bytes, delimiter: str, header: _Record, shape: _Shape, limits: Limits
 ) -> tuple[Texts, Ints] | None:
     """Read with Arrow when each line is one row of the usual width; else None."""
-    body = text[header.end :].encode()
-    count = body.count(b"\n") + (not body.endswith(b"\n"))
-    width = len(shape.names)
-    too_many = count > limits.rows or count * shape.usual > limits.cells
-    if too_many and b'"' not in body and b"\n\n" not in body:
-        limits.check_shape(count, width)
-    spaced = delimiter == " " or (b'"' in body and f'{delimiter} "'.encode() in body)
-    if too_many or spaced or body[body.rfind(b"\n", 0, -1) + 1 :].count(b'"') % 2:
+    if delimiter == " " or (b'"' in text and f'{delimiter} "'.encode() in text):
         return None
-    names = [str(at) for at in range(shape.usual)]
+    names, width = [str(at) for at in range(shape.usual)], len(shape.names)
+    # Each block costs some time per column, so a wide table needs large ones.
+    block = min(max(1 << 20, 4096 * width), 1 << 26)
     try:
         batches = arrow_csv.open_csv(
-            pa.BufferReader(body),
-            arrow_csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=max(1 << 20, 4096 * width)
-            ),
-            arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            pa.BufferReader(memoryview(text)[header.end :]),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
+            arrow_csv.ParseOptions(delimiter=delimiter),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=False
             ),
         )
-        texts = Texts.from_batches((pa.concat_arrays(part.columns) for part in batches), len(names))
+        cells = (pa.concat_arrays(batch.columns) for batch in batches)
+        texts = Texts.from_batches(cells, len(names), limits)
     except pa.ArrowInvalid:
         return None
-    if texts.codes.shape[1] != count or any(pick(texts.words, np.unique(texts.codes[width:]))):
+    # Arrow lets an open quote run over lines, or to the end of the file.
+    lines = text.count(b"\n", header.end) + (not text.endswith(b"\n"))
+    if texts.codes.shape[1] != lines or text.count(b'"', text.rfind(b"\n", 0, -1) + 1) % 2:
         return None
-    return Texts(texts.codes[:width], texts.words), header.last_line + 1 + np.arange(count)
+    if any(pick(texts.words, np.unique(texts.codes[width:]))):
+        return None
+    return Texts(texts.codes[:width], texts.words), header.last_line + 1 + np.arange(lines)
 
 
 def _carefully(
-    text: str, delimiter: str, header: _Record, shape: _Shape, limits: Limits
+    text: bytes, delimiter: str, header: _Record, shape: _Shape, limits: Limits
 ) -> tuple[Texts, Ints]:
     """Read record by record, and name the line of any fault."""
     lines: list[int] = []
 
     def rows() -> Iterator[list[str]]:
-        start = header.end
-        for record in _records(text, delimiter, header, limits, strict=True):
-            if record.last_line > record.line:
-                _check_no_rows_inside(text[start : record.end], delimiter, shape, record)
-            start = record.end
-            lines.append(record.line)
-            yield shape.fit(record)
+        for record in _records(text, delimiter, header):
+            limits.check("rows", (record.last_line - header.last_line) // 2)  # double spacing
+            if record.cells:
+                lines.append(record.line)
+                yield shape.fit(record)
 
     return Texts.from_rows(rows(), len(shape.names), limits), np.array(lines, dtype=int)
-
-
-def _check_no_rows_inside(written: str, delimiter: str, shape: _Shape, record: _Record) -> None:
-    """Two stray quotes, such as ditto marks, make one cell of the rows between them."""
-    counts = {line.count(delimiter) for line in written.split("\n") if line}
-    if shape.usual > 1 and counts == {shape.usual - 1}:
-        raise InputError(
-            "bad_quotes",
-            f"A quote on line {record.line} joins the rows up to line {record.last_line} into "
-            "one. Write a quote in a cell as two, with quotes around the cell.",
-        )

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.tables.limits import Limits
 from fscore.tables.profile import Reading
+
+Scalar = TypeVar("Scalar", bound=np.generic)
 
 STEP = 1 << 17
 """Cells handled at a time: few enough that their hash table stays in the CPU's cache."""
@@ -28,11 +31,14 @@ class Texts:
     """Without space around them. A word may be listed more than once."""
 
     @classmethod
-    def from_batches(cls, batches: Iterable[pa.Array], columns: int) -> Self:
+    def from_batches(cls, batches: Iterable[pa.Array], columns: int, limits: Limits) -> Self:
         """Each batch holds the cells of some rows, column after column."""
         codes = [np.empty((columns, 0), np.int32)]
         words, known = [pa.array([], pa.large_string())], 0
+        rows = 0
         for batch in batches:
+            rows += len(batch) // columns
+            limits.check_shape(rows, columns)
             flat = np.empty(len(batch), np.int32)
             for start in range(0, len(batch), STEP):
                 encoded = batch.slice(start, STEP).dictionary_encode()
@@ -46,10 +52,9 @@ class Texts:
     def from_rows(cls, rows: Iterable[Sequence[str]], columns: int, limits: Limits) -> Self:
         def batches() -> Iterator[pa.Array]:
             cells: list[str] = []
-            for count, row in enumerate(rows, 1):
+            for row in rows:
                 cells += row
                 if len(cells) >= STEP:
-                    limits.check_shape(count, columns)
                     yield by_column(cells)
                     cells = []
             yield by_column(cells)
@@ -58,10 +63,7 @@ class Texts:
             order = np.arange(len(cells)).reshape(-1, columns).T.ravel()
             return pa.array(cells, pa.large_string()).take(order)
 
-        return cls.from_batches(batches(), columns)
-
-    def row(self, index: int) -> list[str]:
-        return pick(self.words, self.codes[:, index])
+        return cls.from_batches(batches(), columns, limits)
 
 
 @dataclass(frozen=True)
@@ -71,10 +73,10 @@ class Grid:
     names: list[str]
     texts: Texts
     reading: Reading
+    typed: Ints = field(default_factory=lambda: np.arange(0))
+    """The columns that the format holds as numbers. `texts` has the others."""
     numbers: Floats | None = None
-    """[columns, rows] from a format with typed numbers; NaN in the columns of text."""
-    text_columns: Ints | None = None
-    """Beside `numbers`, the columns that `texts` holds."""
+    """[typed columns, rows]"""
     categorical: frozenset[int] = field(default_factory=frozenset)
     """Columns that the file declares to be categories."""
 
@@ -84,6 +86,16 @@ def pick(words: pa.Array, codes: Ints) -> list[str]:
     return picked
 
 
+def spread(by_word: NDArray[Scalar], codes: Ints) -> NDArray[Scalar]:
+    """`by_word[codes]`, in steps, since NumPy first copies the codes to 64 bits."""
+    cells, flat = np.empty(codes.size, by_word.dtype), codes.ravel()
+    for start in range(0, codes.size, STEP):
+        by_word.take(flat[start : start + STEP], out=cells[start : start + STEP], mode="clip")
+    return cells.reshape(codes.shape)
+
+
 def matches(words: pa.Array, pattern: str) -> Bools:
     """Which words the RE2 pattern finds a match in."""
+    if not len(words):  # compiling the pattern is most of the cost on a small table
+        return np.zeros(0, bool)
     return np.array(pc.match_substring_regex(words, pattern), dtype=bool)

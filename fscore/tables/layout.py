@@ -16,8 +16,11 @@ from fscore.tables.values import is_value
 _COLUMNS_SEEN = 100
 _FOOTER_ROWS = 10
 _TOTAL = re.compile(
-    r"(?i)((grand|sub) ?)?(totals?|sum|summe|gesamt|totale|mean|average|median|sd|min|max|count)\W*"
+    r"(?i)((grand|sub) ?)?(totals?|totale|sum|summe|gesamt|mean|average|median)( ?\(.*\))?\W*"
 )
+# These are also names and levels, so they count only below a total.
+_STATISTIC = re.compile(r"(?i)(sd|std|min|max|minimum|maximum|count|n)\W*")
+_FIGURE = re.compile(r"[0-9]{1,9}(\.[0-9]+)?")
 _PLACEHOLDERS = {"", "?", "-", ".", "na", "n/a", "nan", "null"}
 
 
@@ -55,24 +58,21 @@ def find_header(head: list[list[str]], row: int | None) -> Header:
 
 
 def looks_like_data(head: list[list[str]], row: int) -> bool:
-    """Whether each cell of a row is a value, as when a file has no header."""
-    cells, below = head[row][:_COLUMNS_SEEN], head[row + 1 :]
-    figures = [cell for cell in head[row] if cell]
-    if len(figures) > 1 and figures in (_count(0, figures), _count(1, figures)):
+    """Whether most cells of a row are values, as when a file has no header."""
+    cells = head[row][:_COLUMNS_SEEN]
+    below = [other for other in head[row + 1 :] if other != head[row]]
+    steps = np.diff([float(cell) for cell in cells if _FIGURE.fullmatch(cell)])
+    # Columns may be named by position, year or wavelength.
+    if cells == ["0", "1"] or (
+        (steps > 0).all() and (len(steps) > 6 or (len(steps) > 1 and len(set(steps)) == 1))
+    ):
         return False
-    shapes = [re.sub(r"\d", "0", cell) for cell in cells]
-
-    def is_like_its_column(at: int) -> bool:
-        column = [other[at] for other in below if at < len(other)]
-        alike = shapes[at] != cells[at] and shapes[at] in (re.sub(r"\d", "0", c) for c in column)
-        return _is_datum(cells[at]) or cells[at] in column or alike
-
-    named = [cell for cell in head[row][_COLUMNS_SEEN:][-_COLUMNS_SEEN:] if not _is_datum(cell)]
-    return (
-        any(map(is_value, cells))
-        and not any(all(cell not in other for other in below) for cell in named if cell)
-        and all(is_like_its_column(at) for at, cell in enumerate(cells) if _is_filled(cell))
-    )
+    data = [
+        _is_datum(cell) or any(other[at : at + 1] == [cell] for other in below)
+        for at, cell in enumerate(cells)
+        if _is_filled(cell)
+    ]
+    return sum(data) > max(1, len(data) / 2)
 
 
 def trim(names: list[str], texts: Texts, lines: Ints) -> tuple[list[str], Texts, list[str]]:
@@ -80,25 +80,31 @@ def trim(names: list[str], texts: Texts, lines: Ints) -> tuple[list[str], Texts,
 
     Also returns a sentence on each dropped row that was not blank.
     """
-    filled = (np.array(pc.binary_length(texts.words)) > 0)[texts.codes]
-    keep = np.logical_or.reduce(filled, axis=0)
+    worded = np.array(pc.binary_length(texts.words)) > 0
+    blank = np.flatnonzero(~worded[texts.codes[0]] & ~worded[texts.codes[-1]])
+    keep = np.ones(len(lines), bool)
+    keep[blank] = worded[texts.codes[:, blank]].any(axis=0)
     skipped = []
     if (repeats := _header_repeats(names, texts)).size:
         keep[repeats] = False
-        skipped.append(f"The header comes again in {repeats.size} rows, from {lines[repeats[0]]}.")
-    for row in _footer(texts, filled, np.flatnonzero(keep), lines):
+        skipped.append(
+            f"Repeats of the header are left out: {repeats.size}, from row {lines[repeats[0]]}."
+        )
+    for row in _footer(texts, worded, np.flatnonzero(keep), lines):
         keep[row] = False
         skipped.append(f"Row {lines[row]} is a footer or a total, and is left out.")
-    used = filled.any(axis=1, where=keep) | np.array([bool(name) for name in names])
     codes = texts.codes if keep.all() else texts.codes.compress(keep, axis=1)
-    names = [name for name, is_used in zip(names, used.tolist(), strict=True) if is_used]
-    return names, Texts(codes if used.all() else codes[used], texts.words), skipped
+    used = [at for at, name in enumerate(names) if name or worded[codes[at]].any()]
+    codes = codes if len(used) == len(names) else codes[used]
+    return [names[at] for at in used], Texts(codes, texts.words), skipped
 
 
 def _header_row(rows: list[list[str]]) -> int:
     """The first row that spans the table, unless a fuller row of names follows it."""
     spans = [sum(map(bool, cells)) for cells in rows]
-    best = next(at for at, span in enumerate(spans) if span > max(spans) / 2)
+    half = sorted(spans)[-2] / 2  # the widest row may be a ragged one
+    # pandas leaves the name of its index blank.
+    best = next(at for at, span in enumerate(spans) if span + (not rows[at][0]) > half)
     for at in range(best + 1, len(rows) - 1):
         fuller = len(set(rows[at]) - {""}) > len(set(rows[best]) - {""})
         if fuller and _is_all_names(rows, at):
@@ -120,6 +126,8 @@ def _describes_columns(rows: list[list[str]], at: int) -> bool:
     """Whether a row holds units or labels: words, over most columns of numbers or only those."""
     if at + 1 >= len(rows):
         return False
+    if re.fullmatch("[-=]+", "".join(rows[at])):
+        return True
     columns = list(zip(*rows[at:], strict=True))
     numeric = [_is_filled(top) for top, *rest in columns if _is_numeric(rest)]
     filled = sum(map(_is_filled, rows[at]))
@@ -154,39 +162,37 @@ def _latest(before: str, cell: str) -> str:
 
 def _header_repeats(names: list[str], texts: Texts) -> Ints:
     """Rows that repeat the header, as where exports were joined."""
-    rows = np.arange(texts.codes.shape[1])
-    named = [at for at, name in enumerate(names) if name and not is_value(name)][:_COLUMNS_SEEN]
-    for at in named:
+    named = [at for at, name in enumerate(names[:_COLUMNS_SEEN]) if name and not is_value(name)]
+    if len(named) < 2:
+        return np.arange(0)
+    first, *others = named
+    is_name = np.array(pc.equal(texts.words, names[first]), dtype=bool)
+    rows = np.flatnonzero(is_name[texts.codes[first]])
+    for at in others if rows.size else []:
         rows = rows[np.array(pc.equal(texts.words.take(texts.codes[at, rows]), names[at]), bool)]
-    return rows if len(named) > 1 else rows[:0]
+    return rows
 
 
-def _footer(texts: Texts, filled: Bools, rows: Ints, lines: Ints) -> list[int]:
+def _footer(texts: Texts, worded: Bools, rows: Ints, lines: Ints) -> Ints:
     """The last rows, when they are totals or notes, or are sparse and set off by a blank row."""
     if len(rows) < 3:
-        return []
-    spans = filled[:, rows[-10 * _FOOTER_ROWS :]].sum(axis=0)
+        return rows[:0]
+    filled = worded[texts.codes[:, rows[-5 * _FOOTER_ROWS :]]]
+    spans = filled.sum(axis=0)
     usual, start = np.median(spans), len(rows)
-    for back in range(1, min(_FOOTER_ROWS, len(rows) // 2) + 1):
-        row, column = rows[-back], filled[:, rows[-back]].argmax()
-        label = texts.words[texts.codes[column, row]].as_py()
-        note = spans[-back] == 1 and usual > 2 and column == 0 and len(label.split()) > 2
-        if (note or _TOTAL.fullmatch(label)) and label not in pick(
-            texts.words, np.unique(texts.codes[column, rows[:-back]])
-        ):
-            start = (
-                len(rows) - back if start == len(rows) - back + 1 or spans[-1] < usual else start
-            )
-        elif spans[-back] > usual / 2:
+    steps = np.diff(lines[rows[-5 * _FOOTER_ROWS :]])
+    for at in range(len(rows) - 1, max(len(rows) - _FOOTER_ROWS, len(rows) // 2) - 1, -1):
+        span, column = spans[at - len(rows)], filled[:, at - len(rows)].argmax()
+        label = pick(texts.words, texts.codes[column, rows[at : at + 1]])[0]
+        note = span == 1 and usual > 2 and column == 0 and len(label.split()) > 2
+        labelled = (note or _TOTAL.fullmatch(label)) and not (
+            np.array(pc.equal(texts.words, label), dtype=bool)[texts.codes[column, rows[:at]]].any()
+        )
+        if not (labelled or span <= usual / 2 or _STATISTIC.fullmatch(label)):
             break
-        elif lines[row] > lines[rows[-back - 1]] + 1:
-            start = len(rows) - back
-    footer: list[int] = rows[start:].tolist()
-    return footer
-
-
-def _count(start: int, like: list[str]) -> list[str]:
-    return [str(number) for number in range(start, start + len(like))]
+        if labelled or (span <= usual / 2 and steps[at - len(rows)] > np.median(steps)):
+            start = at
+    return rows[start:]
 
 
 def _is_filled(cell: str) -> bool:

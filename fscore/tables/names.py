@@ -11,41 +11,48 @@ import pyarrow.compute as pc
 from fscore.tables.grid import matches
 from fscore.tables.levels import tidy
 
-Role = Literal["person", "id", "record", "key", "code", "date", "measure", ""]
+Role = Literal["person", "id", "record", "index", "key", "code", "measure", "date", ""]
 
 _ID = "(id|ids|identifier|uuid|guid|uid|key)"
 _NUMBER = "(nbr|no|nr|num|number|nummer|numero|#|ref|code|hash)"
+# PT is also prothrombin time, and `child` may be a count: the second kind needs `id` or the like.
+_PATIENT = "(patient|paciente|paziente|subject|subj|participant|proband|person|respondent)"
 _PERSON = (
-    "(patient|patienten|pat|pt|subject|subj|usubj|participant|person|individual|member|proband"
-    "|beneficiary|bene|client|donor|volunteer|respondent|paciente|paziente|infant|child|empi)"
+    f"({_PATIENT}|patienten|pat|pt|usubj|individual|member|beneficiary|bene|client|donor"
+    "|recipient|volunteer|infant|child|empi)"
 )
 _RECORD = (
     "(encounter|enc|visit|admission|hadm|stay|icustay|episode|record|rec|case|fall|sample|specimen"
-    "|accession|account|acct|claim|order|study|exam|scan|row|serial|seq|sl|sr|s|line|registration"
-    "|reg|phone|mobile|insurance|policy|id|(sample|specimen) code)"
+    "|accession|account|acct|claim|study|exam|scan|row|registration)"
 )
+_NUMBERED = "(serial|seq|s|sl|sr|line|reg|hospital|phone|mobile|insurance|policy|id|sample code)"
 # Each is searched for in the name's words, in lower case. The first that is found decides.
 _ROLES: dict[Role, str] = {
     "person": (
         rf"(^| ){_PERSON} ?(study |unique |anon )?({_ID}|{_NUMBER})( hash(ed)?| anon| ?\d)?$"
-        rf"|^({_ID}|{_NUMBER}) ?{_PERSON}$|^({_PERSON}|id|pid|eid|rid|seqn|uniquepid)$"
+        rf"|^({_ID}|{_NUMBER}) ?{_PERSON}$|^({_PATIENT}|id|pid|eid|rid|seqn|uniquepid|empi)$"
         rf"|(^| )(mrn|ssn|uhid|nhi)( |$)|^(nhs|chart|medical record|social security) ?{_NUMBER}$"
     ),
-    "id": rf"(^| ){_RECORD} ?{_ID}$",
+    "id": rf"(^| ){_RECORD} ?{_ID}$|^(patient|icu)\w*stayid$",
     "record": (
-        rf"(^| ){_RECORD} ?{_NUMBER}$|^(sample|specimen|accession|csn|barcode|e ?mail)$"
-        rf"|^(({_PERSON}|first|last|full|family|given|sur|file) ?)?name$|^(patient|icu)\w*stayid$"
+        rf"(^| )({_RECORD}|{_NUMBERED}) ?{_NUMBER}$|^(sample|specimen|accession|csn|barcode)$"
+        rf"|^(({_PERSON}|first|last|full|family|given|sur|file) ?)?name$|^e ?mail$"
     ),
-    "key": rf"(^| ){_ID}( \d)?$|^id [a-z]|^(unnamed \d+|index|idx|row|rownames|obs|level 0)$",
-    "date": r"(^| )(date|datetime|timestamp|dt|dttm|dob|dod|datum|fecha)( |$)|[a-z]{3}date$",
-    "measure": (
-        r"(^| )(age|weight|height|count|counts|cnt|days|hours|minutes|years|duration|score|total"
-        r"|cost|costs|charges|amount|level|rate|volume|load|platelets?|pressure|percent|pct"
-        r"|n|num|number|mg|ml|kg|cm|mm|g)( |$)"
-    ),
+    "index": r"^(unnamed 0( \d)?|index|idx|row|row ?names?|obs|level 0|no|nr|#)$",
+    "key": rf"(^| ){_ID}( \d)?$|^id [a-z]|(hospital|site|cent(er|re)|ward|unit|provider)id$",
     "code": (
-        r"(^| )(code|cd|zip|zipcode|postcode|postal|plz|fips|icd|icd\d+\w*|drg|cpt|hcpcs|ndc|loinc"
-        r"|snomed|npi)( |$)|^(\w+ )?(diag|dx|diagnosis) ?\d*$|(hospital|site|ward|unit|provider)id$"
+        r"(^| )(code|zip|zipcode|postcode|plz|fips|icd|icd\d+[a-z]*|drg|cpt|hcpcs|ndc|loinc"
+        r"|snomed|npi)( ?\d+| cm| primary| main| dx| diag\w*)*$| cd$"
+        r"|^((primary|principal|main|secondary|admit\w*) )?(diag|dx|diagnosis) ?\d*$"
+    ),
+    "measure": (
+        r"(^| )(age|weight|height|counts?|cnt|days|hours|minutes|seconds|years|duration|score|total"
+        r"|costs?|charges?|amount|level|value|rate|volume|load|pressure|percent|pct|[sd]?bp"
+        r"|glucose|platelets?|plt|wbc|rbc|mg|ml|dl|kg|cm|mm|g)( |$)|^(n|num|number) "
+    ),
+    "date": (
+        r"(^| )(date|datetime|timestamp|dt|dttm|dob|dod|datum|fecha|admitted|discharged|admission"
+        r"|discharge|born|onset)( |$)|[a-z]{3}date$| (at|on)$"
     ),
 }
 

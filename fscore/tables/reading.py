@@ -1,15 +1,17 @@
 """From a file, its bytes or a DataFrame to a typed table."""
 
+import codecs
 import gzip
 import hashlib
 import io
 import os
 import re
 import zlib
+from itertools import islice
 from pathlib import Path
-from typing import IO
 
 import chardet
+import numpy as np
 import pandas as pd
 
 from fscore.errors import InputError
@@ -31,7 +33,9 @@ __all__ = ["Source", "frame_bytes", "read_table"]
 Source = bytes | str | os.PathLike[str] | pd.DataFrame
 
 _WORKBOOKS = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xls"}
-_MARKUP = re.compile(r'\s*(<[!?]|<(html|table)|\{\s*"|\[\s*[{\[]|%PDF|\{\\rtf)', re.IGNORECASE)
+_MARKUP = re.compile(rb'\s*(<[!?]|<(html|table)|\{\s*"|\[\s*[{\[]|%PDF|\{\\rtf)', re.IGNORECASE)
+_ACCENTED = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][\x40-\xff]*")
+_SAMPLE_BYTES = 1 << 16
 _FORMATS = "Save the table as CSV, xlsx, xls, Parquet or ARFF."
 
 
@@ -68,10 +72,9 @@ def read_table(
 def _load(path: Path, limits: Limits) -> bytes:
     try:
         limits.check("bytes", path.stat().st_size)
-        with path.open("rb") as file:
-            return _drain(file, "bytes", limits)
-    except OSError as error:
-        raise InputError("unreadable_file", f"Cannot read {path}: {error.strerror}.") from error
+        return path.read_bytes()
+    except (OSError, ValueError) as error:
+        raise InputError("unreadable_file", f"Cannot read the file: {error}.") from error
 
 
 def _gunzip(data: bytes, limits: Limits) -> bytes:
@@ -89,22 +92,13 @@ def _gunzip(data: bytes, limits: Limits) -> bytes:
         raise InputError("damaged_file", "The gzip file is damaged or cut short.") from error
 
 
-def _drain(file: IO[bytes], limit: str, limits: Limits) -> bytes:
-    """A pipe has no size to check beforehand."""
-    held = io.BytesIO()
-    while chunk := file.read(1 << 20):
-        held.write(chunk)
-        limits.check(limit, held.tell())
-    return held.getvalue()
-
-
 def _read_grid(data: bytes, options: ReadOptions, limits: Limits) -> Grid:
     if workbook := _WORKBOOKS.get(data[:4]):
         given = options.model_dump(exclude={"delimiter", "encoding"})
         return read_workbook(data, Reading(format=workbook, **given), limits)
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
         return read_parquet(data, Reading(format="parquet", decimal=options.decimal), limits)
-    text, encoding = _decode(data, options.encoding)
+    text, encoding = _to_utf8(data, options.encoding)
     if is_arff(text):
         return read_arff(text, Reading(format="arff", encoding=encoding), limits)
     if _MARKUP.match(text):
@@ -113,14 +107,30 @@ def _read_grid(data: bytes, options: ReadOptions, limits: Limits) -> Grid:
     return read_delimited(text, Reading(format="csv", encoding=encoding, **given), limits)
 
 
-def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
-    encoding = encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
+def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text as UTF-8, and the encoding that it was in."""
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = encoding or chardet.detect(_telling_words(data), encoding_era=era)["encoding"]
     if encoding is None:
-        raise InputError("unknown_format", f"The file is not text or a known format. {_FORMATS}")
+        raise InputError(
+            "unknown_format",
+            f"The file is in no known format. {_FORMATS} If it is text, set `encoding`.",
+        )
     try:
-        return data.decode(encoding).removeprefix("\ufeff"), encoding.lower()
+        if encoding != "ascii" or not data.isascii():
+            data = data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
     except (ValueError, LookupError) as error:
         raise InputError(
             "bad_encoding",
             f"The file cannot be read as {encoding!r}. Set `encoding`, or save it as UTF-8.",
         ) from error
+    return data, encoding.lower()
+
+
+def _telling_words(data: bytes) -> bytes:
+    """The first words beyond ASCII. Among all of a table's numbers they would count for nothing."""
+    if data.isascii() or b"\0" in data[:_SAMPLE_BYTES]:  # NULs mean UTF-16, or no text at all
+        return data[:_SAMPLE_BYTES]
+    start = max(0, int(np.argmax(np.frombuffer(data, np.uint8) > 127)) - 20)
+    end = data.find(b"\n", start + _SAMPLE_BYTES) + 1 or len(data)
+    return b" ".join(word[0] for word in islice(_ACCENTED.finditer(data, start, end), 999)) + b" "

@@ -28,7 +28,7 @@ class Table:
 
     def numbers(self, names: Sequence[str]) -> Floats:
         """float64 [rows, names], NaN for gaps and text. `<0.5` is 0.5, and `true` is 1."""
-        return self._cells.numbers[[self._position(name) for name in names]].T
+        return self._cells.numbers_of([self._position(name) for name in names]).T
 
     def categories(self, name: str) -> tuple[Ints, list[str]]:
         """Each row's position among the levels, or -1 for a gap; and the levels."""
@@ -63,6 +63,7 @@ class Table:
         """An Arrow IPC stream of one row: the profile as JSON, and each array as a list."""
         cells = self._cells
         arrays = {
+            "valued": pa.array(cells.valued),
             "numbers": pa.array(cells.numbers.ravel()),
             "spelled": pa.array(cells.spelled),
             "codes": pa.array(cells.codes.ravel()),
@@ -84,12 +85,9 @@ class Table:
             raise InputError("table_version", "A newer fscore stored this table. Upgrade fscore.")
         batch = reader.read_next_batch()
         profile = Profile.model_validate_json(batch["profile"].values[0].as_py())
-        numbers, spelled, codes = (
-            batch[name].values.to_numpy() for name in ("numbers", "spelled", "codes")
-        )
-        shape = (-1, profile.rows)
-        words = batch["words"].values
-        return cls(profile, Cells(numbers.reshape(shape), spelled, codes.reshape(shape), words))
+        valued, numbers, spelled, codes = (column.values.to_numpy() for column in batch.columns[:4])
+        numbers, codes = numbers.reshape(-1, profile.rows), codes.reshape(-1, profile.rows)
+        return cls(profile, Cells(valued, numbers, spelled, codes, batch["words"].values))
 
     def _position(self, name: str) -> int:
         if name not in self._positions:
@@ -97,10 +95,10 @@ class Table:
         return self._positions[name]
 
     def _export(self, column: int) -> Any:
-        numbers = self._cells.numbers[column]
         if self._cells.codes_of(column) is not None:
             positions, spellings = self._cells.spellings(column)
             return pd.array(spellings, dtype="str").take(positions, allow_fill=True)
+        numbers = self._cells.numbers_of([column])[0]
         if self.profile.columns[column].whole and np.nanmax(np.abs(numbers)) < 2**63:
             return pd.array(numbers, dtype="Int64")
         return numbers

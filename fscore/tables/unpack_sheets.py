@@ -1,7 +1,8 @@
 """A program that turns a workbook's sheets into CSV text, under a cap on memory.
 
 Calamine holds a sheet as a full rectangle, so two far-apart cells in a tiny file can ask for
-terabytes, which aborts the process. Hence a process of its own, which imports little.
+gigabytes, and a failed allocation aborts the process. Hence a process of its own, which
+imports little.
 """
 
 import csv
@@ -10,7 +11,7 @@ import json
 import re
 import sys
 from contextlib import suppress
-from datetime import datetime, time
+from datetime import datetime, timedelta
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -22,8 +23,10 @@ def cell_text(cell: object) -> str:
     if isinstance(cell, float):
         text = str(int(cell)) if cell.is_integer() and abs(cell) < 2**63 else str(cell)
         return f"{text}0" if _UNSURE.fullmatch(text) else text
-    if isinstance(cell, datetime) and cell == cell and cell.time() == time() and not cell.tzinfo:
-        return str(cell.date())
+    if isinstance(cell, datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    if isinstance(cell, timedelta):
+        return f"{cell_text(cell / timedelta(days=1))} days"
     return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.errors import InputError
-from fscore.tables.grid import STEP, Texts, matches, pick
+from fscore.tables.grid import Texts, matches, pick, spread
 from fscore.tables.levels import GAPS, fold
 from fscore.tables.profile import Reading
 
@@ -18,21 +18,24 @@ from fscore.tables.profile import Reading
 GAP = 0
 NUMBER = 1
 UNIT = 2  # 12%, $40, 70 kg
-CENSORED = 4  # <0.5
+CENSORED = 4  # <0.5, 90+
 DIGITS = 8  # 007, or an integer too long for a float
 CODE = 16  # V45, 4a, 120/80
 TEXT = 32
 FILLER = 64  # a gap among numbers, but a level among words: None, -
+BOOLEAN = 128
 
 Forms = NDArray[np.uint8]
+Marks = NDArray[np.int8]
 
-_FILLERS = r"(?i)^(\p{Pd}+|none|nil|missing|n/?d|n\.d\.?|\.[a-z.]+)$"
-_PLAIN = r"^-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d{1,2})?$"
+_FILLERS = r"(?i)^([-\x{2010}-\x{2015}]+|none|nil|missing|n/?d|n\.d\.?|\.[a-z.]+)$"
+_PLAIN = r"^-?((0|[1-9]\d{0,14})([.,]\d+)?|\.\d+)([eE][-+]?\d{1,2})?$"
 _UNSURE = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
-_NUMBER_LIKE = r"^[^\pL\pN]{0,6}\p{Nd}[\p{Nd}\pZ.,'\x{2019}]{0,40}([eE][-+]?\d+)?[^\p{Nd}]{0,16}$"
+# A cheap sieve for `_WRITTEN`; wide digits, spaces and marks are all beyond ASCII.
+_NUMBER_LIKE = r"^[^A-Za-z0-9]*[0-9\x{ff10}-\x{ff19}][0-9.,' \x{80}-\x{ffff}]*([eE][-+]?\d+)?\D*$"
 _WRITTEN = re.compile(
     r"(?P<censor>[<>]=?|[≤≥])? ?(?P<open>\()?(?P<sign>[-+\u2013])? ?(?P<currency>[$€£¥])? ?"
-    r"(?P<figure>[0-9.,][0-9.,'\u2019 ]*?)(?P<exponent>e[-+]?[0-9]+)?(?P<after>-)?(?(open)\))"
+    r"(?P<figure>[0-9.,][0-9.,'\u2019 ]*?)(?P<exponent>e[-+]?[0-9]+)?(?P<after>[-+])?(?(open)\))"
     r"(?: ?(?P<unit>[%‰$€£¥]|°[cf]?|(?!st$|nd$|rd$|th$)[a-zμ][a-zμ/]+)| (?P<letter>[a-z]))?"
 )
 _GROUPED = re.compile(
@@ -44,11 +47,15 @@ _MARKS = {".": 1, ",": -1}
 
 @dataclass(frozen=True)
 class Values:
-    """The meaning of columns of text. The arrays are [columns, rows]."""
+    """The meaning of columns of text."""
 
-    numbers: Floats
-    """NaN where a cell holds no number."""
+    word_forms: Forms
     forms: Forms
+    """[columns, rows]"""
+    valued: Ints
+    """The columns that have numbers."""
+    numbers: Floats
+    """[valued columns, rows], NaN where a cell holds no number."""
     decimal: str
 
 
@@ -67,83 +74,83 @@ class _Written:
 
 def read_values(texts: Texts, reading: Reading) -> Values:
     """Read every cell, under the decimal mark of its column or else of the table."""
-    forms, values, marks, unsure = _read_words(texts.words)
+    word_forms, values, marks, unsure = _read_words(texts.words)
     if reading.decimal == ".":
         foreign = (marks == -1) & ~unsure
-        forms[foreign], values[foreign] = CODE, np.nan
-    numbers, cell_forms = _spread(values, texts.codes), _spread(forms, texts.codes)
-    decimal = _MARKS[reading.decimal or "."]
-    if (marks == -1).any() or reading.delimiter == ";" or reading.decimal == ",":
-        doubts = _spread(marks * unsure, texts.codes)
-        votes = _spread(marks * ~unsure, texts.codes).sum(axis=1)
-        if reading.decimal:
-            votes[:] = decimal
-        decimal = int(np.sign(votes.sum())) or _likely_mark(texts, numbers, doubts, reading)
-        thousands = doubts == -np.where(votes, np.sign(votes), decimal).astype(np.int8)[:, None]
-        numbers[thousands] = np.round(numbers[thousands] * 1000)
+        word_forms[foreign], values[foreign] = CODE, np.nan
+    forms = spread(word_forms, texts.codes)
+    held = np.bitwise_or.reduce(forms, axis=1)
+    valued = np.flatnonzero(held & (NUMBER | UNIT | CENSORED | DIGITS | BOOLEAN))
+    codes = texts.codes if len(valued) == len(held) else texts.codes[valued]
+    numbers = spread(values, codes)
 
-    held = np.bitwise_or.reduce(cell_forms, axis=1)
-    for column in np.flatnonzero(held & UNIT):
-        measured = cell_forms[column] == UNIT
-        words = pick(texts.words, np.unique(texts.codes[column, measured]))
+    decimal = reading.decimal or "."
+    if (marks == -1).any() or reading.delimiter == ";" or decimal == ",":
+        doubts = spread(marks * unsure, codes)
+        votes = np.sign(spread(marks * ~unsure, codes).sum(axis=1))
+        chosen = _column_marks(votes, reading)
+        _refuse_doubts(Texts(codes, texts.words), numbers, doubts * (chosen == 0)[:, None])
+        thousands = doubts * chosen[:, None] < 0
+        numbers[thousands] = np.round(numbers[thousands] * 1000)
+        decimal = reading.decimal or ("," if (votes.sum() or chosen.sum()) < 0 else ".")
+
+    for slot in np.flatnonzero(held[valued] & UNIT):
+        measured = forms[valued[slot]] == UNIT
+        words = pick(texts.words, np.unique(codes[slot, measured]))
         if len({number.unit for word in words if (number := _read_number(word))}) > 1:
-            numbers[column, measured], cell_forms[column, measured] = np.nan, TEXT
-    among_numbers = (held & (NUMBER | UNIT) > 0) & (held & (FILLER | CODE) == FILLER)
-    cell_forms[among_numbers] &= ~np.uint8(FILLER)
-    return Values(numbers, cell_forms, "." if decimal == 1 else ",")
+            numbers[slot, measured], forms[valued[slot], measured] = np.nan, TEXT
+    among_numbers = (held & (NUMBER | UNIT) > 0) & (held & ~np.uint8(NUMBER | UNIT) == FILLER)
+    forms[among_numbers] &= ~np.uint8(FILLER)
+    return Values(word_forms, forms, valued, numbers, decimal)
 
 
 def is_value(word: str) -> bool:
     """Whether a word is a number, perhaps with a bound or a unit."""
-    return len(word) < 64 and _read_number(word) is not None
+    return _read_number(word) is not None
 
 
-def _spread(by_word: NDArray[np.generic], codes: Ints) -> NDArray:  # type: ignore[type-arg]
-    """`by_word[codes]`, in steps, since NumPy first copies the codes to 64 bits."""
-    cells = np.empty(codes.size, by_word.dtype)
-    flat = codes.ravel()
-    for start in range(0, codes.size, STEP):
-        by_word.take(flat[start : start + STEP], out=cells[start : start + STEP], mode="clip")
-    return cells.reshape(codes.shape)
+def _column_marks(votes: Ints, reading: Reading) -> Marks:
+    """Each column's decimal mark: the one given, its own, or that of all other columns; or 0."""
+    if reading.decimal:
+        return np.full(len(votes), _MARKS[reading.decimal], np.int8)
+    shown = set(votes.tolist()) - {0}
+    usual = shown.pop() if len(shown) == 1 else int(reading.delimiter in (None, ","))
+    return np.where(votes, votes, usual).astype(np.int8)
 
 
-def _likely_mark(texts: Texts, numbers: Floats, doubts: NDArray[np.int8], reading: Reading) -> int:
-    """The decimal mark of a table in which no number settles it."""
-    if reading.delimiter in (None, ",") or not doubts.any():
-        return 1
-    # Beside 987, 1,234 is either the larger or the smaller. Alone, only its scale is in doubt.
-    unmarked = ((doubts == 0) & (np.abs(numbers) > 0)).any(axis=1)
-    for column in np.flatnonzero(doubts.any(axis=1) & unmarked)[:1]:
-        word = texts.words[texts.codes[column, np.flatnonzero(doubts[column])[0]]].as_py()
-        raise InputError(
-            "ambiguous_decimal",
-            f"Nothing in the file shows whether {word!r} has a decimal mark or a thousands "
-            "separator. Set `decimal` to '.' or ','.",
-        )
-    return 1 if doubts.sum() >= 0 else -1
+def _refuse_doubts(texts: Texts, numbers: Floats, doubts: Marks) -> None:
+    """Beside 987, 1,234 is the larger or the smaller. Among its like, only a scale is in doubt."""
+    for slot in np.flatnonzero(doubts.any(axis=1)):
+        if (np.abs(numbers[slot, doubts[slot] == 0]) > 0).any():
+            word = pick(texts.words, texts.codes[slot, doubts[slot] != 0][:1])[0]
+            raise InputError(
+                "ambiguous_decimal",
+                f"The file does not show whether {word!r} has a decimal mark or a thousands "
+                "separator. Set `decimal` to '.' or ','.",
+            )
 
 
-def _read_words(words: pa.Array) -> tuple[Forms, Floats, NDArray[np.int8], Bools]:
+def _read_words(words: pa.Array) -> tuple[Forms, Floats, Marks, Bools]:
     """Each word's form and value, and `mark` and `unsure` as in `_Written`."""
     plain = matches(words, _PLAIN)
-    comma = plain & np.array(pc.match_substring(words, ","), dtype=bool)
-    point = plain & np.array(pc.match_substring(words, "."), dtype=bool)
-    figures = pc.replace_substring(words, ",", ".") if comma.any() else words
-    values = np.full(len(words), np.nan)
-    values[plain] = figures.filter(plain).cast(pa.float64()).to_numpy()
-    forms = plain.astype(np.uint8)
-    marks = point.astype(np.int8) - comma
-    unsure = matches(words, _UNSURE)
+    values, forms = np.full(len(words), np.nan), plain.astype(np.uint8)
+    marks, unsure = np.zeros(len(words), np.int8), np.zeros(len(words), bool)
+    figures = words.filter(plain)
+    comma = np.array(pc.match_substring(figures, ","), dtype=bool)
+    if comma.any():
+        figures = pc.replace_substring(figures, ",", ".")
+    values[plain] = figures.cast(pa.float64()).to_numpy()
+    point = pc.find_substring(figures, ".").to_numpy()
+    marks[plain] = np.where(comma, -1, point >= 0)
+    three_digits = np.flatnonzero(plain)[point == pc.binary_length(figures).to_numpy() - 4]
+    unsure[three_digits] = matches(words.take(three_digits), _UNSURE)
 
     rest = np.flatnonzero(~plain)
     others = words.take(rest)
-    forms[rest] = np.select(
-        [matches(others, GAPS), matches(others, _FILLERS), matches(others, r"^\S*\d\S*$")],
-        [GAP, FILLER, CODE],
-        TEXT,
-    )
-    values[rest[matches(others, "(?i)^true$")]] = 1
-    values[rest[matches(others, "(?i)^false$")]] = 0
+    patterns = {GAP: GAPS, FILLER: _FILLERS, BOOLEAN: "(?i)^(true|false)$", CODE: r"^\S*\d\S*$"}
+    found = [matches(others, pattern) for pattern in patterns.values()]
+    forms[rest] = np.select(found, list(patterns), TEXT)
+    values[forms == BOOLEAN] = matches(words.filter(forms == BOOLEAN), "^[tT]")
     candidates = rest[matches(others, _NUMBER_LIKE)]
     for at, word in zip(candidates.tolist(), pick(words, candidates), strict=True):
         if number := _read_number(word):
@@ -154,7 +161,7 @@ def _read_words(words: pa.Array) -> tuple[Forms, Floats, NDArray[np.int8], Bools
 
 def _read_number(word: str) -> _Written | None:
     """A number as people write it: 1 234,5 or (12.50) or <0.5 or 12%."""
-    written = _WRITTEN.fullmatch(fold(word))
+    written = _WRITTEN.fullmatch(fold(word)) if len(word) < 64 else None
     figure = written and _GROUPED.fullmatch(written["figure"])
     if not written or not figure or not (figure["whole"] or figure["fraction"]):
         return None
@@ -167,10 +174,13 @@ def _read_number(word: str) -> _Written | None:
     value = float(digits + (written["exponent"] or ""))
     if value == np.inf:
         return None
-    negative = written["open"] or written["after"] or written["sign"] in ("-", "\N{EN DASH}")
+    negative = written["open"] or {written["sign"], written["after"]} & {"-", "\N{EN DASH}"}
+    censored = written["censor"] or written["after"] == "+"
     unit = written["currency"] or written["unit"] or written["letter"] or ""
     padded = len(whole) > 1 and whole[0] == "0"
     exact = padded or (len(whole) > 15 and not mark and not by)
-    form = CENSORED if written["censor"] else UNIT if unit else DIGITS if exact else NUMBER
+    form = CENSORED if censored else UNIT if unit else DIGITS if exact else NUMBER
     shown = 0 if exact else _MARKS.get(mark) or -_MARKS.get(by, 0)
-    return _Written(form, -value if negative else value, shown, unsure, unit)
+    return _Written(
+        form, -value if negative else value, shown, unsure, unit.removesuffix("s") or unit
+    )
