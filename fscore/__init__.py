@@ -10,17 +10,35 @@ if TYPE_CHECKING:
     from fscore.errors import InputError
     from fscore.result import Result
     from fscore.selection.local import select
+    from fscore.selection.selector import FeatureSelector
     from fscore.spec import Spec
+    from fscore.studies.api import study
+    from fscore.studies.result import StudyResult
+    from fscore.studies.spec import StudySpec
     from fscore.tables.profile import ReadOptions
 
-__all__ = ["InputError", "ReadOptions", "Result", "Spec", "select"]
+__all__ = [
+    "FeatureSelector",
+    "InputError",
+    "ReadOptions",
+    "Result",
+    "Spec",
+    "StudyResult",
+    "StudySpec",
+    "select",
+    "study",
+]
 
 _HOMES = {
+    "FeatureSelector": "selection.selector",
     "InputError": "errors",
     "ReadOptions": "tables.profile",
     "Result": "result",
     "Spec": "spec",
+    "StudyResult": "studies.result",
+    "StudySpec": "studies.spec",
     "select": "selection.local",
+    "study": "studies.api",
 }
 
 

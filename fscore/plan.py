@@ -1,6 +1,8 @@
 """Work cut into runs that can be computed anywhere, in any order, and then combined."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.metadata import version
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from fscore.result import Point
@@ -32,3 +34,10 @@ class Plan(Protocol[R_co]):
 
     def combine(self, outputs: Sequence[bytes]) -> Outcome[R_co]:
         """Make the result from the output of every run, in run order."""
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Of the packages that decide a result."""
+    names = ("fscore-service", "numpy", "numba", "scikit-learn", "scipy")
+    return {name: version(name) for name in names}

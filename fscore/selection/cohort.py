@@ -41,7 +41,7 @@ class Cohort:
         holdout: Holdout | None = None,
         second: Table | None = None,
     ) -> None:
-        roles = assign_roles(question, table.profile, holdout.column if holdout else None)
+        roles = assign_roles(question, table.profile, holdout)
         self.header = Header(table.profile)
         self.group, self.required = roles.group, roles.required
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fscore.errors import InputError
 from fscore.result import LeftOut
 from fscore.selection.names import Header, absent, listing, unknown_values
-from fscore.spec import Question
+from fscore.spec import Holdout, Question
 from fscore.tables.profile import MAX_LISTED_LEVELS, Column, Profile
 
 MAX_WHOLE_CLASSES = 20
@@ -41,7 +41,7 @@ class Roles:
     left_out: list[LeftOut]
 
 
-def assign_roles(question: Question, profile: Profile, holdout_column: str | None = None) -> Roles:
+def assign_roles(question: Question, profile: Profile, holdout: Holdout | None = None) -> Roles:
     header = Header(profile)
     kinds = {header.find(name, "kinds").name: kind for name, kind in question.kinds.items()}
     target = header.find(question.target, "target")
@@ -49,7 +49,7 @@ def assign_roles(question: Question, profile: Profile, holdout_column: str | Non
     group = _group(question, header, profile, target.name)
 
     taken = {target.name: "target"}
-    for role, name in (("group", group), ("holdout", holdout_column)):
+    for role, name in (("group", group), ("holdout", holdout.column if holdout else None)):
         if name and taken.setdefault(header.find(name, role).name, role) == "target":
             raise InputError("conflict", f"{role}: {name!r} is the target. Name another column.")
     required = header.expand(question.require, "require")

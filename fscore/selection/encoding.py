@@ -92,5 +92,5 @@ def _middle(values: Floats) -> Floats:
 def _levels(codes: Floats) -> list[int]:
     """The levels that get a design column, commonest first. A gap is a level."""
     levels, counts = np.unique(np.nan_to_num(codes, nan=GAP).astype(int), return_counts=True)
-    common = levels[np.argsort(-counts, kind="stable")].tolist()
+    common: list[int] = levels[np.argsort(-counts, kind="stable")].tolist()
     return common[1:] if len(common) == 2 else common[:MAX_LEVELS]

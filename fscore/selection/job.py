@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from importlib.metadata import version
 from itertools import compress
 
 import numpy as np
 from numpy.random import Generator
 
 from fscore.arrays import Bools, Ints
-from fscore.plan import Outcome, Report
+from fscore.plan import Outcome, Report, versions
 from fscore.result import FrontPanel, Provenance, Result, Rows, UsedClassifier
 from fscore.scoring.classifiers import Logistic
 from fscore.scoring.design import Split
@@ -32,16 +31,15 @@ from fscore.tables.table import Table
 
 # Each use of the seed has a stream of its own, so that no run depends on another.
 _OUTER, _SEARCH, _MODEL, _BASELINE = range(4)
-_VERSIONS = ("fscore-service", "numpy", "numba", "scikit-learn", "scipy")
 
 
 class JobPlan:
     """Follows `fscore.plan.Plan`."""
 
     def __init__(self, spec: Spec, table: Table, holdout: Table | None = None) -> None:
-        self.spec = spec = check(spec, table.profile, holdout and holdout.profile)
+        self.spec = spec = check(spec, table.profile, holdout.profile if holdout else None)
         self.cohort = Cohort(spec, table, spec.holdout, holdout)
-        self._hashes = table.profile.sha256, holdout and holdout.profile.sha256
+        self._hashes = table.profile.sha256, holdout.profile.sha256 if holdout else None
         y, groups = self.cohort.training.y, self.cohort.training.groups
         check_patients(len(np.unique(groups)), spec)
         self._everyone = np.arange(len(y))
@@ -110,7 +108,7 @@ class JobPlan:
                 sha256=self._hashes[0],
                 holdout_sha256=self._hashes[1],
                 spec=spec,
-                versions={name: version(name) for name in _VERSIONS},
+                versions=versions(),
             ),
         )
         return Outcome(result, rows)

@@ -70,7 +70,7 @@ class Header:
         )
 
 
-def absent(values: Sequence[Value], levels: Iterable[str]) -> list[str]:
+def absent(values: Sequence[Value], levels: Iterable[Value]) -> list[str]:
     """The values that are none of the levels, however each is spelled."""
     keys = {level_key(level) for level in levels}
     return [str(value) for value in values if level_key(value) not in keys]

@@ -56,7 +56,7 @@ def validation_notes(
     if validation.stability is not None and validation.stability < UNSTABLE:
         yield _info(
             "unstable_panel",
-            f"The folds chose different panels (stability {validation.stability:.2f}), so other "
+            f"The folds chose different panels (stability {validation.stability:z.2f}), so other "
             "columns would do about as well as these.",
         )
 

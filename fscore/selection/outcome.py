@@ -47,7 +47,7 @@ class Target:
         name = Header(table.profile).find(self.name, "target").name
         codes = recode(table, name, self.positives or self.classes)[rows].astype(np.intp)
         if self.positives:
-            return (codes != UNSEEN).astype(np.intp)
+            return np.where(codes == UNSEEN, 0, 1)
         if (codes == UNSEEN).any():
             raise InputError(
                 "unknown_class",

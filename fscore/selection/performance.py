@@ -67,7 +67,7 @@ def _quartiles(values: Floats) -> tuple[Ints, list[str]]:
 
 def _numbers(patients: Patients, name: str) -> Floats:
     column = Header(patients.table.profile).find(name, "compare")
-    return patients.table.numbers([column.name])[patients.rows, 0]
+    return patients.table.numbers([column.name])[:, 0].take(patients.rows)
 
 
 def _as_risks(predicted: Predicted, values: Floats) -> Predicted:

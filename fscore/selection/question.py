@@ -22,7 +22,7 @@ RANKED_SEARCH_MASKS = 3000
 def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
     """The spec with its defaults filled in, or an `InputError`."""
     header = Header(profile)
-    roles = assign_roles(spec, profile, spec.holdout and spec.holdout.column)
+    roles = assign_roles(spec, profile, spec.holdout)
     panel_constraints(spec, header, list(roles.candidates), roles.required)
     if isinstance(spec.algorithm, Optimizer):
         spec.algorithm.check(len(roles.candidates))
@@ -51,7 +51,7 @@ def workload(spec: Spec, profile: Profile) -> int:
     """About how many masks all the runs of a checked job ask for."""
     masks = RANKED_SEARCH_MASKS
     if isinstance(spec.algorithm, Optimizer):
-        roles = assign_roles(spec, profile, spec.holdout and spec.holdout.column)
+        roles = assign_roles(spec, profile, spec.holdout)
         masks = spec.algorithm.evaluations(len(roles.candidates))
     return min(masks, spec.max_evaluations or masks) * len(spec.labels)
 

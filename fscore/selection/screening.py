@@ -15,7 +15,7 @@ from fscore.selection.search import Selection
 SUSPECT_BY_VALUE = 0.95
 SUSPECT_BY_GAPS = 0.75
 MIN_CLASS_ROWS = 8
-"""A smaller class is told apart by luck too often."""
+"""A smaller class is told apart by luck too often. So is a minor one among many."""
 SUSPECTS = 20
 """Only the columns with the highest F scores are looked at."""
 
@@ -30,7 +30,8 @@ def leak_notes(cohort: Cohort, selection: Selection) -> Iterator[Note]:
     design, names = selection.design, cohort.features.names
     values, y = cohort.training.values, design.y
     counts = np.bincount(y)
-    classes = np.flatnonzero((counts >= MIN_CLASS_ROWS) & (counts <= len(y) - MIN_CLASS_ROWS))
+    fewest = max(MIN_CLASS_ROWS, len(y) / (2 * len(counts)) if len(counts) > 3 else 0)
+    classes = np.flatnonzero((counts >= fewest) & (counts <= len(y) - MIN_CLASS_ROWS))
     suspects = descending(f_scores(design))[:SUSPECTS]
     gaps = np.isnan(values)[selection.rows]
     by_value, by_gaps = np.zeros(len(names)), np.zeros(len(names))
@@ -48,13 +49,15 @@ def leak_notes(cohort: Cohort, selection: Selection) -> Iterator[Note]:
         ("suspicious_column", by_value, SUSPECT_BY_VALUE, "its value"),
         ("suspicious_gaps", by_gaps, SUSPECT_BY_GAPS, "whether it is missing"),
     ):
-        for f in descending(areas)[: min(SUSPECTS, (areas >= limit).sum())]:
+        found = descending(areas)[: min(SUSPECTS, (areas >= limit).sum())]
+        if len(found):
+            named = ", ".join(f"{names[f]!r} ({areas[f]:.2f})" for f in found)
             yield Note(
                 code=code,
                 severity="warning",
-                message=f"{names[f]!r} predicts the outcome suspiciously well: {how} alone has a "
-                f"ROC AUC of {areas[f]:.2f}. If it is only known after the outcome, exclude it.",
-                columns=[names[f]],
+                message=f"By {how} alone, each of these tells a class from the rest suspiciously "
+                f"well (ROC AUC): {named}. Exclude any that is only known after the outcome.",
+                columns=[names[f] for f in found],
             )
 
 
