@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.scoring.compiled import Stream, draw, kernel
+from fscore.scoring.compiled import Stream, draw, inlined, kernel
 
 _ROUNDING = 1e-12
 """Costs of 0.1 and 0.2 fit a budget of 0.3."""
@@ -44,9 +44,10 @@ class Constraints:
     def repair(self, masks: Bools, best: Bools, rng: Generator) -> Bools:
         """A copy in which every mask is allowed; those that already were are unchanged.
 
-        A mask keeps as many of its own features as fit, and gains others only to reach
-        `min_features`. Cutting thousands of features down to ten at random would be random
-        search, so those that it shares with `best` mostly come first.
+        A mask keeps as many of its own features as fit, and gains random ones to reach
+        `min_features`. But cutting thousands of features down to ten at random would be random
+        search. So the features of `best` mostly come first: those that the mask shares, and, the
+        further it outgrows twice `best`, those that it lacks. An empty `best` makes the repair blind.
         """
         repaired = np.array(masks, bool, order="C")
         broken = (~self.allows(repaired)).nonzero()[0]
@@ -120,17 +121,19 @@ def _rebuild(
                 spent, size, missing = spent + extra, size + 1, max(missing - 1, 0)
 
 
-@kernel
+@inlined
 def _line_up(mask: Bools, best: Bools, queue: Ints, stream: Stream) -> tuple[int, int]:
     """Queue the favoured features, the mask's others, then the rest; say where the two end."""
-    own, back = 0, len(mask) - 1
+    size = best_size = 0
     for feature in range(len(mask)):
+        size, best_size = size + mask[feature], best_size + best[feature]
+    borrowing = _LOYALTY * (1 - 2 * best_size / max(size, 1))
+    favoured, own, back = 0, 0, len(mask) - 1
+    for feature in range(len(mask)):
+        kept = mask[feature]
         queue[own] = queue[back] = feature
-        own += mask[feature]
-        back -= 1 - mask[feature]
-    favoured = 0
-    for place in range(own):
-        if best[queue[place]] and draw(stream, 100) < _LOYALTY:
-            queue[favoured], queue[place] = queue[place], queue[favoured]
-            favoured += 1
+        if best[feature] and draw(stream, 100) < (_LOYALTY if kept else borrowing):
+            queue[own], queue[favoured] = queue[favoured], feature
+            favoured, kept = favoured + 1, True
+        own, back = own + kept, back - 1 + kept
     return favoured, own

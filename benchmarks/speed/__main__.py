@@ -1,0 +1,43 @@
+"""Print the speed tables, all of them or the parts named."""
+
+import argparse
+import platform
+from importlib.metadata import version
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.speed import scale, scorers, searches
+from fscore.scoring import warm
+from fscore.scoring.lanes import LANES
+
+PARTS = {
+    "mda": searches.mda,
+    "desfo": searches.desfo,
+    "mixed": searches.mixed,
+    "knn": scorers.knn,
+    "forest": scorers.forest,
+    "logistic": scorers.logistic,
+    "threads": scale.threads,
+    "growth": scale.growth,
+}
+SLOW_PARTS = {"sampling": scale.sampling}
+
+
+def main() -> None:
+    parts = PARTS | SLOW_PARTS
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds papers/ and clinical/")
+    parser.add_argument("--part", action="append", choices=parts, help="default: all but sampling")
+    arguments = parser.parse_args()
+    names = ("numba", "scikit-learn", "niapy", "faiss-cpu")
+    print(f"{platform.machine()}, {LANES} lanes;", ", ".join(f"{n} {version(n)}" for n in names))
+    warm()
+    with threadpool_limits(1):
+        for name in arguments.part or PARTS:
+            print(f"\n### {parts[name].__doc__}\n")
+            parts[name](arguments.folder)
+
+
+if __name__ == "__main__":
+    main()

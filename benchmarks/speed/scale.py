@@ -1,0 +1,82 @@
+"""What more threads gain, what more rows or columns cost, and what sampling rows loses."""
+
+import time
+import tracemalloc
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import fscore
+from benchmarks.speed.measure import generated, header, row, seconds, shapes
+from fscore.scoring.classifiers import Knn, Logistic, RandomForest
+
+COMPILED = (Knn(), Logistic(), RandomForest())
+
+
+def _search(frame: pd.DataFrame, classifier: str, iterations: int, **fields: object) -> partial:
+    algorithm = {"name": "mda", "iterations": iterations}
+    spec = {"target": "class", "algorithm": algorithm, "classifier": classifier, "outer_folds": 0}
+    return partial(fscore.select, frame, **spec | fields)
+
+
+def threads(folder: Path) -> None:
+    """Two threads against one, on mDA searches, by the wall clock"""
+    header("Table", "Classifier", "Outer folds", "One, s", "Two, s", "Ratio")
+    for table, classifier, iterations, folds in [
+        ("krvskpew", "knn", 50, 0),
+        ("madelon", "knn", 20, 0),
+        ("waveformew", "logistic", 50, 0),
+        ("breastew", "random_forest", 20, 0),
+        ("breastew", "knn", 100, 5),
+    ]:
+        [(name, frame)] = shapes(folder, [table])
+        search = _search(frame, classifier, iterations, outer_folds=folds)
+        one, two = (
+            seconds(partial(search, threads=count), clock=time.perf_counter, patience=2)
+            for count in (1, 2)
+        )
+        row(name, classifier, folds, f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}x")
+
+
+def _peak_bytes(work: partial) -> int:
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def growth(folder: Path) -> None:
+    """Ten times the rows or columns, on short mDA searches with default sampling"""
+    header("Shapes", "Classifier", "Seconds", "Ratio", "Peak MB", "Ratio")
+    for sizes in [((10_000, 30), (100_000, 30)), ((200, 2_000), (200, 20_000))]:
+        frames = [generated(*size) for size in sizes]
+        name = " to ".join(f"{rows:,} x {columns:,}" for rows, columns in sizes)
+        for classifier in COMPILED:
+            searches = [_search(frame, classifier.name, 1) for frame in frames]
+            (short, long), (low, high) = map(seconds, searches), map(_peak_bytes, searches)
+            times = f"{short:.2f} to {long:.2f}", f"{long / short:.1f}x"
+            peaks = f"{low / 1e6:.0f} to {high / 1e6:.0f}", f"{high / low:.1f}x"
+            row(name, classifier.name, *times, *peaks)
+
+
+def sampling(folder: Path) -> None:
+    """Hold-out ROC AUC for 30-day readmission, searching the default sample or four times it"""
+    frame = pd.read_csv(
+        folder / "clinical" / "diabetes_130_hospitals.csv", dtype=str, na_filter=False
+    )
+    held = pd.factorize(frame["patient_nbr"])[0] % 5 == 0
+    question = {"target": "readmitted", "positive_label": "<30", "holdout": frame[held]}
+    header(
+        "Classifier", "Rows", "ROC AUC by seed", "Mean", "Rows", "ROC AUC by seed", "Mean", "Loss"
+    )
+    for classifier in COMPILED:
+        search = _search(frame[~held], classifier.name, 10, metric="roc_auc", **question)
+        cells, means = [], []
+        for rows in (classifier.search_rows, 4 * classifier.search_rows):
+            scores = [search(search_rows=rows, seed=seed).holdout.score for seed in range(3)]
+            means.append(np.mean(scores))
+            cells += [f"{rows:,}", ", ".join(f"{s:.3f}" for s in scores), f"{means[-1]:.3f}"]
+        row(classifier.name, *cells, f"{means[1] - means[0]:z.3f}")

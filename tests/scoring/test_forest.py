@@ -1,0 +1,72 @@
+"""The compiled forest against scikit-learn's, over seeds."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+
+from fscore.scoring.classifiers import Classifier, RandomForest
+from fscore.scoring.design import Split
+from fscore.scoring.forest import importances
+from fscore.scoring.metrics import errors
+from tests.scoring.designs import blobs, design_of, everything, folds, truth
+
+
+@pytest.mark.parametrize(
+    ("classes", "columns", "forest"),
+    [
+        (2, 12, RandomForest(trees=15)),
+        (4, 12, RandomForest(trees=15)),
+        (2, 12, RandomForest(trees=15, max_depth=2)),
+        (3, 40, RandomForest(trees=15, min_leaf=8)),
+    ],
+)
+def test_accuracy_and_spread_are_sklearns(classes, columns, forest):
+    figures = []
+    for seed in range(10):
+        x, y = make_classification(
+            500, columns, n_informative=5, n_classes=classes, random_state=seed
+        )
+        design = design_of(x, y)
+        splits, mask = folds(design, 2), everything(design)
+        scorers = (
+            forest.scorer(design, splits, seed),
+            Classifier.scorer(forest, design, splits, seed),
+        )
+        risks, y = np.concatenate([scorer(mask) for scorer in scorers]), truth(design, splits)
+        scores = [errors(metric, risks, y, design.priors) for metric in ("accuracy", "brier")]
+        figures.append([*scores, risks.std(axis=(1, 2))])
+    accuracy, brier, spread = np.abs(np.diff(np.mean(figures, axis=0)))
+    assert accuracy < 0.025
+    assert brier < 0.01
+    assert spread < 0.015
+
+
+def test_a_rare_value_of_a_discrete_column_has_its_own_bin():
+    x = np.repeat([0, 1, 2], [990, 10, 1_000])
+    design = design_of(x[:, None], (x == 1).astype(int))
+    split = Split(np.arange(2_000), np.array([0, 995, 1_500]))
+    [risks] = RandomForest().scorer(design, [split], 0)(everything(design))
+    np.testing.assert_allclose(risks[:, 1], [0, 1, 0], atol=0.03)
+
+
+def test_unseen_values_part_halfway():
+    design = design_of(np.arange(40)[:, None], (np.arange(40) >= 20).astype(int))
+    split = Split(np.r_[:10, 30:40], np.array([14, 25]))
+    [risks] = RandomForest().scorer(design, [split], 0)(everything(design))
+    np.testing.assert_allclose(risks[:, 1], [0, 1], atol=0.05)
+
+
+def test_importances_are_sklearns_summed_by_feature():
+    plain, forest = blobs(400, 8, 3), RandomForest(trees=100)
+    design = design_of(plain.x, plain.y, starts=[0, 2, 3, 7, 8])
+    expected = forest.estimator(0, 400).fit(design.x, design.y).feature_importances_
+    np.testing.assert_allclose(
+        importances(design, forest, 0), np.add.reduceat(expected, design.starts[:-1]), atol=0.03
+    )
+
+
+def test_importances_find_an_interaction_and_are_zero_without_a_split():
+    x = np.random.default_rng(0).standard_normal((1_000, 12))
+    design = design_of(x, (x[:, 3] * x[:, 8] > 0).astype(int))
+    assert set(importances(design, RandomForest(), 0).argsort()[-2:]) == {3, 8}
+    assert not importances(design_of(x * 0, design.y), RandomForest(), 0).any()
