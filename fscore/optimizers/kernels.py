@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.scoring.compiled import kernel
+from fscore.scoring.compiled import kernel, mix
 
 V3 = 6
 """Transfers are numbered in the order s1..s4, v1..v4."""
@@ -14,9 +14,7 @@ V3 = 6
 @kernel
 def uniform(seed: int, index: int) -> np.float32:
     """Draw number `index` of SplitMix64, in (0, 1). With no state, loops over it vectorise."""
-    z = np.uint64(seed) + np.uint64(index) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    z = mix(np.uint64(seed) + np.uint64(index) * np.uint64(0x9E3779B97F4A7C15))
     return (np.float32(np.int32(z >> np.uint64(41))) + np.float32(0.5)) * np.float32(2.0**-23)
 
 

@@ -138,6 +138,8 @@ class Comparison(Model):
     """What was measured, and on which rows."""
     blocks: Literal["datasets", "pooled_runs"]
     """What the ranks were taken within. Pooled runs overstate significance."""
+    best: dict[str, list[str]]
+    """For each dataset, the algorithms with the best mean."""
     standings: list[Standing]
     """Best mean rank first."""
     friedman: Friedman | Untested

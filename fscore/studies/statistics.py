@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import stats
 
-from fscore.arrays import Floats
+from fscore.arrays import Bools, Floats
 from fscore.studies.result import Duel, Friedman, RankTest, Standing, Untested
 
 LEVEL = 0.05
@@ -20,9 +20,14 @@ def _tidy(values: Floats) -> Floats:
     return values.round(12)
 
 
-def standings(names: Sequence[str], means: Floats, blocks: Floats) -> list[Standing]:
-    """Wins by each dataset's means, and mean ranks by blocks; best first."""
-    best = stats.rankdata(_tidy(means), "min", axis=1) == 1
+def winners(means: Floats) -> Bools:
+    """Which algorithms have the best mean on each dataset."""
+    best: Bools = stats.rankdata(_tidy(means), "min", axis=1) == 1
+    return best
+
+
+def standings(names: Sequence[str], best: Bools, blocks: Floats) -> list[Standing]:
+    """Wins from `winners`, and mean ranks within the blocks; best first."""
     shared = best.sum(axis=1, keepdims=True) > 1
     ranks = stats.rankdata(_tidy(blocks), axis=1).mean(axis=0)
     return [

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from importlib.metadata import version
-from itertools import islice
+from itertools import compress, islice
 from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from fscore.arrays import Floats
+from fscore.plan import versions
 from fscore.result import Note
 from fscore.schema import Model
 from fscore.selection.cohort import Cohort
@@ -67,7 +67,7 @@ def summarise(study: StudySpec, cohorts: list[Cohort], outputs: list[RunOutput])
         summaries=summaries,
         runs=rows,
         spec=study,
-        versions={name: version(name) for name in ("fscore-service", "numpy", "scipy")},
+        versions=versions(),
     )
 
 
@@ -149,11 +149,13 @@ def _compare(study: StudySpec, rows: Sequence[StudyRun], measure: Measure) -> Co
         return None
     means = np.array([runs.mean(axis=0) for runs in tables.values()])
     blocks = np.vstack([*tables.values()]) if study.pool_runs else means
-    standings = statistics.standings(names, means, blocks)
+    best = statistics.winners(means)
+    standings = statistics.standings(names, best, blocks)
     return Comparison(
         measure=measure,
         title=_title(study, measure),
         blocks="pooled_runs" if study.pool_runs else "datasets",
+        best={name: [*compress(names, row)] for name, row in zip(tables, best, strict=True)},
         standings=standings,
         friedman=statistics.friedman(standings, blocks, "runs" if study.pool_runs else "datasets"),
         wilcoxon=[
