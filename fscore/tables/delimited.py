@@ -240,11 +240,12 @@ def _carefully(
     text: bytes, delimiter: str, header: _Record, shape: _Shape, limits: Limits
 ) -> tuple[Texts, Ints]:
     """Read record by record, and name the line of any fault."""
+    # Blank lines take time too. Halving allows for double spacing.
+    limits.check("rows", max(text.count(end, header.end) for end in (b"\n", b"\r")) // 2)
     lines: list[int] = []
 
     def rows() -> Iterator[list[str]]:
         for record in _records(text, delimiter, header):
-            limits.check("rows", (record.last_line - header.last_line) // 2)  # double spacing
             if record.cells:
                 lines.append(record.line)
                 yield shape.fit(record)

@@ -214,7 +214,9 @@ def _kind_of_words(facts: _Facts, role: Role) -> Kind:
     length = np.mean([len(word.split()) for word in facts.sample])
     if length >= 8 or (length >= 4 and share > 0.3):
         return "text"
-    return "identifier" if share > 0.9 and role != "code" else "categorical"
+    if share <= 0.9 or role == "code":
+        return "categorical"
+    return "text" if role == "measure" else "identifier"
 
 
 def _is_serial(facts: _Facts, cells: Cells, at: int) -> bool:

@@ -51,8 +51,8 @@ _ROLES: dict[Role, str] = {
         r"|glucose|platelets?|plt|wbc|rbc|mg|ml|dl|kg|cm|mm|g)( |$)|^(n|num|number) "
     ),
     "date": (
-        r"(^| )(date|datetime|timestamp|dt|dttm|dob|dod|datum|fecha|admitted|discharged|admission"
-        r"|discharge|born|onset)( |$)|[a-z]{3}date$| (at|on)$"
+        r"(^| )(date|datetime|timestamp|dt|dttm|dob|dod|datum|fecha)( |$)|[a-z]{3}date$"
+        r"|^(admission|discharge|onset|admitted|discharged|born|([a-z]+ed|born|seen) (at|on))$"
     ),
 }
 

@@ -83,7 +83,7 @@ def _unpack(data: bytes, sheet: str | None, limits: Limits) -> tuple[list[str], 
         raise LimitError(
             "too_slow", f"The workbook takes over {_SECONDS} s to open. Save the sheet as CSV."
         ) from None
-    if re.search(rb"(?i)MemoryError|alloc|limit exceeded", done.stderr):
+    if re.search(rb"MemoryError|memory allocation|limit exceeded", done.stderr):
         raise LimitError(
             "too_many_cells",
             f"The workbook is past the limit of {limits.cells:,} cells, or takes too much memory "

@@ -48,6 +48,7 @@ KINDS = {
         ("number_inpatient", FEW),
         ("ID", rng.random(ROWS)),
         ("CD4", SCATTERED),
+        *((name, SCATTERED // 10) for name in ["hum_alu_at", "admission_leukocytes"]),
         ("age_at_diagnosis", FEW + 50),
         ("x", some(0, 1)),
         ("x", [*["<0.01"] * 80, *rng.random(40).round(2)]),

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,7 @@ FILES = {
     "gzip": gzip.compress(SMALL.to_csv(index=False).encode(), mtime=0),
     "arff": ARFF,
     "parquet": SMALL.to_parquet(),
+    "xls": (Path(__file__).parent / "small.xls").read_bytes(),
     "xlsx": workbook(Data=[list(SMALL), *SMALL.to_numpy().tolist()]),
 }
 
@@ -51,6 +53,10 @@ def test_size_is_limited_before_and_after_unpacking(form, limit):
         read_table(FILES[form], limits=Limits(**{limit: 100}))
 
 
+def test_xls_gives_the_same_table():
+    assert content(read_table(FILES["xls"])) == content(read_table(SMALL))
+
+
 def test_the_default_limits_admit_the_largest_tables():
     for shape in [(1_000_000, 51), (1_000, 50_001)]:
         Limits().check_shape(*shape)
@@ -69,6 +75,7 @@ def bombs():
     return {
         "gzip": gzip.compress(bytes(1 << 24)) * 200,
         "far corners": workbook(Data=[["a", "b"], *[[]] * 100_000, {16_000: 1}]),
+        "corners within the limits": workbook(Data=[["a", "b"], *[[]] * 5_000, {16_000: 1}]),
         "parquet rows": parquet(pa.nulls(20_000_000)),
         "parquet text": parquet(one_long_text),
         "blank lines": b"a," * 20_000 + b"\n" + (b"1," * 20_000 + b"\n" * 500_000) * 2 + b"1",
