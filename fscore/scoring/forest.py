@@ -48,8 +48,9 @@ class _Tree(NamedTuple):
     columns: Ints
     counts: Ints
     """The node's draws of each class."""
+    cells: Ints
     histogram: Ints
-    """Class, vector, lane: the draws in each bin. All zeros between uses."""
+    """The draws in each bin, flat and as (class, vector, lane). All zeros between uses."""
     carried: Ints
     """Class, lane: the draws in the bins that a scan has passed."""
     nodes: Ints
@@ -135,16 +136,17 @@ def _grow(
     forest: _Forest, columns: Ints, train: Ints, test: Ints, seed: int, votes: Floats, gains: Floats
 ) -> None:
     """Add each tree's leaf shares to the test rows' `votes`, and its splits to `gains`, if any."""
-    classes, vectors = votes.shape[1], _BINS // LANES
-    histogram = aligned(classes * _BINS).view(np.int32).reshape(classes, vectors, LANES)
-    histogram.fill(0)
+    classes = votes.shape[1]
+    cells = aligned(classes * _BINS).view(np.int32)
+    cells.fill(0)
     tree = _Tree(
         np.empty(len(train), np.int64),
         np.empty(len(test), np.int64),
         np.empty(max(len(train), len(test)), np.int64),
         columns,
         np.empty(classes, np.int64),
-        histogram,
+        cells,
+        cells.reshape(classes, _BINS // LANES, LANES),
         aligned(classes * LANES).view(np.int32).reshape(classes, LANES),
         np.empty((forest.max_depth + 2, 5), np.int64),
         np.empty(1, np.uint64),
@@ -223,18 +225,17 @@ def _count(sample: Ints, counts: Ints) -> tuple[int, int]:
 @inlined
 def _choose(forest: _Forest, tree: _Tree, sample: Ints, weight: int) -> tuple[int, int, float]:
     """The best cut of sqrt(columns) random columns, or of more until one of them can be cut."""
-    columns, histogram = tree.columns, tree.histogram
-    enough = int(np.sqrt(len(columns)))
+    columns, enough = tree.columns, int(np.sqrt(len(tree.columns)))
     chosen, best = -1, 0
     for tried in range(len(columns)):
         if tried >= enough and best:
             break
         pick = tried + draw(tree.stream, len(columns) - tried)
         column, columns[pick] = columns[pick], columns[tried]
-        columns[tried] = column
+        columns[tried], bins = column, forest.bins[column]
         for item in sample:
-            found = forest.bins[column, np.uint64(item >> 32)]
-            histogram[item >> 16 & 0xFFFF, found // LANES, found % LANES] += item & 0xFFFF
+            cell = (item >> 16 & 0xFFFF) * _BINS + (bins[np.uint64(item >> 32)] & _BINS - 1)
+            tree.cells[cell] += item & 0xFFFF
         key = _scan(tree, (forest.levels[column] - 1) // LANES + 1, weight, forest.min_draws)
         if key // _BINS > best // _BINS:
             chosen, best = column, key

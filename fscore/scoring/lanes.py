@@ -8,21 +8,20 @@ Vectors take `+ - * / & | << min max`, with a vector or a scalar on the right.
 # mypy: allow-untyped-calls
 
 import operator
-import os
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 
 from fscore.arrays import Floats, Ints
 from fscore.scoring.compiled import inlined, kernel
 
-_FEATURES = os.environ.get("NUMBA_CPU_FEATURES", get_host_cpu_features())
-LANES = 16 if "+avx512bw" in _FEATURES else 8
+_FORCED = config.CPU_FEATURES  # type: ignore[attr-defined]
+LANES = 16 if "+avx512bw" in (get_host_cpu_features() if _FORCED is None else _FORCED) else 8
 """Numbers in a vector, chosen so that as many vectors fit in the registers."""
 
 

@@ -4,38 +4,40 @@ With two classes, class 1 is the positive one. With more, `roc_auc`, `average_pr
 are means over the classes that have a row, each against the rest.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fscore.arrays import Bools, Floats, Ints
+from fscore.arrays import Floats, Ints
 from fscore.scoring.compiled import kernel
 
 if TYPE_CHECKING:
     from fscore.spec import Metric
 
+_OF_LABELS = ("accuracy", "balanced_accuracy", "f1", "mcc")
+
 
 def errors(metric: "Metric", probabilities: Floats, y: Ints, priors: Floats) -> Floats:
     """The error of each (rows, classes) table in a batch. `priors` are the training shares."""
-    probabilities, y = np.ascontiguousarray(probabilities), np.ascontiguousarray(y, np.int64)
-    if metric == "brier":
-        return _brier(probabilities, y)
+    return judge(metric, y, priors)(probabilities)
+
+
+def judge(metric: "Metric", y: Ints, priors: Floats) -> Callable[[Floats], Floats]:
+    """`errors` for many batches, with what they share worked out once."""
+    y = np.array(y, np.int64)
     counts = np.bincount(y, minlength=len(priors))
-    judged = np.array([1]) if len(priors) == 2 else counts.nonzero()[0]
-    if metric in ("roc_auc", "average_precision"):
-        areas = sum(_ranking(probabilities[:, :, c], y == c) for c in judged) / len(judged)
-        return 1 - np.asarray(areas)[0 if metric == "roc_auc" else 1]  # type: ignore[no-any-return]
-    hits, called = _tally(decide(metric, probabilities, priors), y, len(priors))
-    score: Floats
-    if metric == "accuracy":
-        score = hits.sum(axis=1) / len(y)
-    elif metric == "balanced_accuracy":
-        score = _total(hits / np.maximum(counts, 1)) / np.count_nonzero(counts)
-    elif metric == "f1":
-        score = _total((2 * hits / np.maximum(called + counts, 1))[:, judged]) / len(judged)
+    judged = np.array([1]) if len(priors) == 2 else np.flatnonzero(counts)
+    measure: Callable[[Floats], Floats]
+    if metric == "brier":
+        measure = partial(_brier, y)
+    elif metric in _OF_LABELS:
+        rule = _rule(metric, priors)
+        measure = partial(_label_errors, _OF_LABELS.index(metric), y, counts, judged, *rule)
     else:
-        score = (1 + _mcc(hits, called, counts)) / 2
-    return 1 - score
+        measure = partial(_ranking_errors, int(metric == "average_precision"), y, judged)
+    return lambda probabilities: measure(np.require(probabilities, requirements="CW"))
 
 
 def score_of(metric: "Metric", error: float) -> float:
@@ -51,10 +53,8 @@ def decide(metric: "Metric", probabilities: Floats, priors: Floats) -> Ints:
     Under `accuracy` the likeliest class wins. Under the other metrics a rare class counts as much
     as a common one, so the class whose probability most exceeds its prior wins.
     """
-    rows = np.ascontiguousarray(probabilities).reshape(-1, len(priors))
-    order = np.argsort(-priors, kind="stable")[: np.count_nonzero(priors)]
-    weights = np.ones(len(order)) if metric == "accuracy" else 1 / priors[order]
-    return _likeliest(rows, order, weights.astype(rows.dtype)).reshape(probabilities.shape[:-1])
+    rows = np.require(probabilities, requirements="CW").reshape(-1, len(priors))
+    return _likeliest(rows, *_rule(metric, priors)).reshape(probabilities.shape[:-1])
 
 
 def threshold(metric: "Metric", priors: Floats) -> float:
@@ -62,23 +62,22 @@ def threshold(metric: "Metric", priors: Floats) -> float:
     return 0.5 if metric == "accuracy" else float(priors[1])
 
 
-def _total(table: Floats) -> Floats:
-    """Row sums added left to right, so that rounding does not depend on the batch's shape."""
-    return table.cumsum(axis=1)[:, -1]
+def _rule(metric: "Metric", priors: Floats) -> tuple[Ints, Floats]:
+    """The classes that can be chosen, commonest first, and the weight of each."""
+    order = np.argsort(-priors, kind="stable")[: np.count_nonzero(priors)]
+    return order, np.ones(len(order)) if metric == "accuracy" else 1 / priors[order].astype(float)
 
 
-def _mcc(hits: Ints, called: Ints, counts: Ints) -> Floats:
-    rows = counts.sum()
-    covariance = hits.sum(axis=1) * rows - called @ counts
-    spread = (rows**2 - (called**2).sum(axis=1)) * float(rows**2 - counts @ counts)
-    return np.clip(covariance / np.sqrt(np.maximum(spread, 1)), -1, 1)  # type: ignore[no-any-return]
-
-
-def _ranking(risks: Floats, positive: Bools) -> Floats:
-    cases, controls = risks.compress(positive, axis=1), risks.compress(~positive, axis=1)
-    cases.sort()
-    controls.sort()
-    return _areas(cases, controls)
+def _ranking_errors(area: int, y: Ints, judged: Ints, probabilities: Floats) -> Floats:
+    total = np.zeros(len(probabilities))
+    for c in judged:
+        cases, controls = (
+            probabilities[:, :, c].compress(rows, axis=1) for rows in (y == c, y != c)
+        )
+        cases.sort()
+        controls.sort()
+        total += _areas(cases, controls)[area]
+    return 1 - total / len(judged)
 
 
 @kernel
@@ -95,20 +94,31 @@ def _likeliest(rows: Floats, order: Ints, weights: Floats) -> Ints:
 
 
 @kernel
-def _tally(labels: Ints, y: Ints, classes: int) -> tuple[Ints, Ints]:
-    """For each class, the rows rightly given its label, and all the rows given it."""
-    hits = np.zeros((len(labels), classes), np.int64)
-    called = np.zeros((len(labels), classes), np.int64)
-    for table in range(len(labels)):
-        for row in range(len(y)):
-            label = labels[table, row]
-            hits[table, label] += label == y[row]
-            called[table, label] += 1
-    return hits, called
+def _label_errors(
+    metric: int, y: Ints, counts: Ints, judged: Ints, order: Ints, weights: Floats, batch: Floats
+) -> Floats:
+    rows, found = float(len(y)), np.empty(len(batch))
+    for table in range(len(batch)):
+        hits, called = np.zeros(len(counts)), np.zeros(len(counts))
+        for row, label in enumerate(_likeliest(batch[table], order, weights)):
+            hits[label] += label == y[row]
+            called[label] += 1
+        right = recall = present = f1 = chance = 0.0
+        true_spread = called_spread = rows**2
+        for c, count in enumerate(counts):
+            right, chance = right + hits[c], chance + called[c] * count
+            recall, present = recall + hits[c] / max(count, 1), present + (count > 0)
+            true_spread, called_spread = true_spread - count**2, called_spread - called[c] ** 2
+        for c in judged:
+            f1 += 2 * hits[c] / max(called[c] + counts[c], 1)
+        mcc = (right * rows - chance) / np.sqrt(max(true_spread * called_spread, 1))
+        score = (right / rows, recall / present, f1 / len(judged), (1 + mcc) / 2)[metric]
+        found[table] = min(max(1 - score, 0), 1)
+    return found
 
 
 @kernel
-def _brier(probabilities: Floats, y: Ints) -> Floats:
+def _brier(y: Ints, probabilities: Floats) -> Floats:
     """Half the squared distance to the truth, which for two classes is (risk - outcome)**2."""
     batch, rows, classes = probabilities.shape
     means = np.empty(batch)

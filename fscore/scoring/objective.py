@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
+from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.random import Generator
 from fscore.arrays import Bools, Floats
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Design, Scorer, Split
-from fscore.scoring.metrics import errors
+from fscore.scoring.metrics import judge
 
 if TYPE_CHECKING:
     from fscore.spec import Metric
@@ -21,6 +22,8 @@ _ENTRY_BYTES = 150
 """What a dict spends on an entry, apart from the key's own bytes."""
 _CHUNK_CELLS = 2**22
 """The most probabilities, or mask bits, in one call to the scorer."""
+_WORTH_SHARING = 5e-4
+"""Seconds. A shorter batch ends sooner on one thread than it takes to wake others."""
 
 
 class Scored(NamedTuple):
@@ -66,14 +69,14 @@ class Objective:
         """Masks asked for."""
         self.scored = 0
         """Masks that the scorer really saw."""
-        self._scorer, self._metric, self._alpha, self._rng = scorer, metric, alpha, rng
-        self._y = design.y[np.concatenate([split.test for split in splits])]
-        self._priors = design.priors
+        y = design.y[np.concatenate([split.test for split in splits])]
+        self._scorer, self._judge = scorer, judge(metric, y, design.priors)
+        self._alpha, self._rng = alpha, rng
         self._budget = max_evaluations
         self._memo: dict[bytes, float] = {}
         self._capacity = _MEMO_BYTES // (self.features // 8 + _ENTRY_BYTES)
-        self._chunk = max(_CHUNK_CELLS // max(len(self._y) * design.classes, design.x.shape[1]), 1)
-        self._threads = threads
+        self._chunk = max(_CHUNK_CELLS // max(len(y) * design.classes, design.x.shape[1]), 1)
+        self._threads, self._seconds_per_mask = threads, inf
         # The pool's threads end when the objective is collected.
         self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
 
@@ -109,10 +112,14 @@ class Objective:
         return fitness
 
     def _errors(self, masks: Bools) -> list[float]:
-        step = min(self._chunk, -(-len(masks) // self._threads))
+        shared = len(masks) > 1 and len(masks) * self._seconds_per_mask > _WORTH_SHARING
+        step = min(self._chunk, -(-len(masks) // self._threads)) if shared else self._chunk
         chunks = [masks[start : start + step] for start in range(0, len(masks), step)]
-        spread = self._pool.map if self._pool and len(chunks) > 1 else map
-        return [error for part in spread(self._chunk_errors, chunks) for error in part.tolist()]
+        spread = self._pool.map if self._pool and shared else map
+        return [error for part in spread(self._chunk_errors, chunks) for error in part]
 
-    def _chunk_errors(self, masks: Bools) -> Floats:
-        return errors(self._metric, self._scorer(masks), self._y, self._priors)
+    def _chunk_errors(self, masks: Bools) -> list[float]:
+        start = perf_counter()
+        errors: list[float] = self._judge(self._scorer(masks)).tolist()
+        self._seconds_per_mask = (perf_counter() - start) / len(masks)
+        return errors

@@ -6,6 +6,7 @@ from fscore.optimizers import kernels
 from fscore.scoring.classifiers import Knn, Logistic, RandomForest
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Design, Split
+from fscore.scoring.forest import importances
 from fscore.scoring.metrics import decide, errors
 
 
@@ -15,6 +16,7 @@ def exercise() -> None:
     design = Design(rng.standard_normal((12, 3), np.float32), np.arange(4), rows % 2, 2)
     for classifier in (Knn(), Logistic(), RandomForest()):
         risks = classifier.scorer(design, [Split(rows, rows)], 0)(masks)
+    importances(design, RandomForest(), 0)
     for typed in (risks.astype(np.float32), risks.astype(np.float64)):
         decide("accuracy", typed, design.priors)
         for metric in ("accuracy", "roc_auc", "brier"):

@@ -78,7 +78,8 @@ def test_the_budget_is_spent_to_the_last_mask():
 
 @pytest.mark.parametrize("classifier", [Knn(), Logistic(), RandomForest(trees=5)], ids=repr)
 @pytest.mark.parametrize("metric", ["balanced_accuracy", "roc_auc", "brier"])
-def test_threads_change_nothing(classifier, metric):
+def test_threads_change_nothing(classifier, metric, monkeypatch):
+    monkeypatch.setattr(module, "_WORTH_SHARING", 0)
     one, three = (objective_of(DESIGN, classifier, metric=metric, threads=n) for n in (1, 3))
     for batch in np.array_split(MASKS, [1, 3, 100]):
         np.testing.assert_array_equal(one(batch).fitness, three(batch).fitness)

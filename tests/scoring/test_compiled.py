@@ -1,0 +1,68 @@
+"""Kernels on other CPUs, without a cache folder, and after warming."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+
+from fscore.scoring.classifiers import Knn, Logistic, RandomForest
+from fscore.scoring.compiled import kernel
+from tests.scoring.designs import blobs, folds
+
+
+def python(code, root, **environment):
+    run = subprocess.run(
+        [sys.executable, "-c", code], cwd=root, env=os.environ | environment, capture_output=True
+    )
+    assert run.returncode == 0, run.stderr.decode()
+    return run.stdout
+
+
+def scores():
+    design = blobs(90, 101, 3)
+    masks = np.arange(101) < np.array([[3], [20], [101]])
+    kinds = Knn(), Logistic(), RandomForest()
+    return np.array([kind.scorer(design, folds(design), 0)(masks) for kind in kinds])
+
+
+def test_a_cpu_without_wide_vectors_gives_the_same_scores(pytestconfig):
+    code = """
+import sys
+from fscore.scoring.lanes import LANES
+from tests.scoring.test_compiled import scores
+assert LANES == 8
+sys.stdout.buffer.write(scores())
+"""
+    here = scores()
+    cache = pytestconfig.rootpath / ".pytest_cache" / "numba"
+    output = python(code, pytestconfig.rootpath, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=cache)
+    knn, logistic, forest = np.abs(np.frombuffer(output, np.float32).reshape(here.shape) - here)
+    assert knn.max() == 0
+    assert logistic.max() < 0.01
+    assert forest.mean() < 0.01
+
+
+def test_a_kernel_with_nowhere_to_cache_still_runs():
+    assert kernel(eval("lambda x: x + 1"))(1) == 2
+
+
+def test_nothing_compiles_after_warming(pytestconfig):
+    code = """
+from numba.core.dispatcher import Dispatcher
+from sklearn.datasets import load_wine
+import fscore, fscore.scoring
+fscore.scoring.warm()
+Dispatcher.compile = None
+for classifier, metric in [("knn", "mcc"), ("logistic", "brier"), ("random_forest", "roc_auc")]:
+    fscore.select(
+        load_wine(as_frame=True).frame, target="target", classifier=classifier, metric=metric,
+        algorithm={"name": "mda", "iterations": 1}, max_features=3, outer_folds=2, repeats=1,
+    )
+"""
+    python(code, pytestconfig.rootpath)
+
+
+def test_reading_a_spec_loads_neither_numba_nor_sklearn(pytestconfig):
+    code = "import sys, fscore.spec; print({'numba', 'sklearn'} & set(sys.modules))"
+    assert python(code, pytestconfig.rootpath).strip() == b"set()"
