@@ -1,0 +1,72 @@
+"""Assemble the application."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
+from pydantic.json_schema import models_json_schema
+
+from fscore_api import problems, web
+from fscore_api.models import Problem
+from fscore_api.routes import datasets, jobs, operation, predictions, progress, studies
+from fscore_api.service import Service
+from fscore_api.telemetry import Observed, QueueMetrics
+
+DESCRIPTION = """\
+Upload a table to `/datasets`, post its id and the outcome's column to `/jobs`, wait with
+`/jobs/{id}?wait=60`, and fetch the panel from `/jobs/{id}/result`.
+"""
+
+
+def create_app(service: Service) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        service.upkeep.start()
+        watching = asyncio.create_task(service.watcher.run())
+        yield
+        watching.cancel()
+        service.upkeep.stop()
+
+    app: FastAPI = FastAPIOffline(
+        title="fscore",
+        version=version("fscore-service"),
+        summary="Feature selection for patient tables.",
+        description=DESCRIPTION,
+        redoc_url=None,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=False,
+        # FastAPI's own tracing would export the text of exceptions, which may quote cells.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.service = service
+    app.state.metrics = metrics = CollectorRegistry()
+    metrics.register(QueueMetrics(service))
+    ProcessCollector(registry=metrics)
+    latency = Histogram(
+        "fscore_http_request_seconds",
+        "Time until a response starts.",
+        ["method", "route", "status"],
+        registry=metrics,
+    )
+    app.add_middleware(Observed, latency=latency)
+    problems.install(app)
+    for resource in (datasets, jobs, predictions, studies, operation, web):
+        app.include_router(resource.router)
+    app.include_router(operation.probes)
+    _add_schemas(app.openapi())  # last: FastAPI keeps this document until a route is added
+    return app
+
+
+def _add_schemas(openapi: dict[str, Any]) -> None:
+    """Add the models of errors and events, which routes name only by reference."""
+    _, schemas = models_json_schema(
+        [(model, "validation") for model in (Problem, *progress.EVENTS)],
+        ref_template="#/components/schemas/{model}",
+    )
+    openapi["components"]["schemas"] = schemas["$defs"] | openapi["components"]["schemas"]

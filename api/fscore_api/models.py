@@ -1,0 +1,211 @@
+"""What HTTP requests and responses hold. Clients may import this: it needs no server package."""
+
+from datetime import datetime
+from typing import Any, Generic, Literal, TypeVar
+from uuid import UUID
+
+from pydantic import ConfigDict
+
+from fscore.result import Point
+from fscore.schema import Model
+from fscore.spec import Spec
+from fscore.studies.spec import StudySpec
+from fscore.tables.profile import Profile
+from fscore_store.states import Action, State
+
+Item = TypeVar("Item")
+
+_EXAMPLE_ID = "01a0f3c2-7b1e-7c4d-9a55-3e8f2d6b7c10"
+
+
+class FieldError(Model):
+    """One thing wrong with a request."""
+
+    field: str
+    message: str
+
+
+class Problem(Model):
+    """An error, as in RFC 9457."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    """The cause and the mend."""
+    code: str
+    """For programs, such as `not_found`, `invalid_request` or `queue_full`."""
+    errors: list[FieldError] = []
+    """Each faulty field, when the code is `invalid_request`."""
+
+
+class DatasetSummary(Model):
+    """An uploaded table, without its columns."""
+
+    id: UUID
+    name: str
+    """Of the file."""
+    sha256: str
+    """Of the file's bytes."""
+    size: int
+    """Of the file, in bytes."""
+    rows: int
+    n_columns: int
+    created_at: datetime
+
+
+class Dataset(Profile, DatasetSummary):
+    """An uploaded table, its columns, and how it was read."""
+
+
+class JobRequest(Spec):
+    """A dataset, and what to ask of it. Only `dataset_id` and `target` are required."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"dataset_id": _EXAMPLE_ID, "target": "died"},
+                {
+                    "dataset_id": _EXAMPLE_ID,
+                    "target": "died",
+                    "algorithm": {"name": "mda", "population": 30, "iterations": 100},
+                    "exclude": ["discharge_code"],
+                    "max_features": 10,
+                },
+            ]
+        }
+    )
+
+    dataset_id: UUID
+
+
+class StudyRequest(StudySpec):
+    """Datasets times algorithms times runs, on splits that all the algorithms share."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "datasets": [{"dataset_id": _EXAMPLE_ID, "target": "died"}],
+                    "algorithms": ["mda", "desfo"],
+                    "runs": 20,
+                }
+            ]
+        }
+    )
+
+
+class PredictRequest(Model):
+    """The patients to score."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"dataset_id": _EXAMPLE_ID}]})
+
+    dataset_id: UUID
+    """A dataset with the panel's columns, matched by name."""
+
+
+class Failure(Model):
+    """Why the work failed."""
+
+    code: str
+    detail: str
+
+
+class Progress(Model):
+    """How far the work has got."""
+
+    runs: int
+    finished: int
+
+
+class Status(Model):
+    """What jobs, studies and predictions have in common."""
+
+    id: UUID
+    state: State
+    progress: Progress
+    error: Failure | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class Job(Status):
+    """One feature selection, with its validation."""
+
+    dataset_id: UUID
+    spec: Spec
+    """With its defaults filled in."""
+
+
+class Study(Status):
+    """A comparison of algorithms."""
+
+    spec: StudySpec
+    """With its defaults filled in."""
+
+
+class PredictionJob(Status):
+    """The scoring of a dataset by a job's final model."""
+
+    job_id: UUID
+    dataset_id: UUID
+
+
+class Convergence(Model):
+    """The iterations of one run so far."""
+
+    run: str
+    points: list[Point]
+
+
+class IterationEvent(Point):
+    """The data of an `iteration` event."""
+
+    run: str
+    """The run's label."""
+
+
+class StateEvent(Model):
+    """The data of a `state` event. The stream ends after `succeeded`, `failed` or `cancelled`."""
+
+    state: State
+    error: Failure | None = None
+
+
+class RestartEvent(Model):
+    """The data of a `restart` event: forget this run's iterations, because others follow."""
+
+    run: str
+
+
+class AuditEntry(Model):
+    """One thing that a key did."""
+
+    id: UUID
+    created_at: datetime
+    key_id: UUID | None
+    """Null for a deletion by the retention limit."""
+    request_id: UUID | None
+    """As in the log and the `X-Request-ID` header."""
+    action: Action
+    kind: Literal["dataset", "job", "study", "prediction"]
+    subject_id: UUID
+
+
+class Health(Model):
+    """The answer of a probe."""
+
+    status: Literal["ok"] = "ok"
+
+
+class Page(Model, Generic[Item]):
+    """Part of a list, newest first."""
+
+    items: list[Item]
+    next: UUID | None
+    """Pass this as `cursor` to get the next page. Null on the last one."""
+
+    @classmethod
+    def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
+        return f"{params[0].__name__}Page"

@@ -1,0 +1,109 @@
+"""Turn every refusal into an RFC 9457 problem document, and describe those in OpenAPI."""
+
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from fscore.errors import InputError, LimitError
+from fscore_api.models import FieldError, Problem
+from fscore_store.errors import UNAVAILABLE, ConflictError, NotFoundError, QuotaError
+
+MEDIA_TYPE = "application/problem+json"
+MAX_LISTED_ERRORS = 10
+
+_STATUS = {
+    InputError: 422,
+    LimitError: 422,
+    NotFoundError: 404,
+    ConflictError: 409,
+    QuotaError: 429,
+}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "5"},
+    503: {"Retry-After": "2"},
+}
+_MEANINGS = {
+    400: "The body is malformed.",
+    401: "The key is missing, unknown or revoked.",
+    403: "The key is read-only.",
+    404: "The key's project has no such thing.",
+    409: "There is no result, or not yet.",
+    413: "The body is past the size limit.",
+    415: "The body has the wrong content type.",
+    422: "The request cannot be carried out. `detail` names the cause and the mend.",
+    429: "The project is at one of its limits. Try again after `Retry-After` seconds.",
+    503: "The database is unavailable. Try again after `Retry-After` seconds.",
+}
+
+
+class Refusal(HTTPException):
+    """A refusal that belongs to HTTP rather than to the library or the store."""
+
+    def __init__(self, status: int, code: str, detail: str) -> None:
+        super().__init__(status, detail)
+        self.code = code
+
+
+def unavailable() -> Refusal:
+    return Refusal(503, "unavailable", "The database is unavailable. Try again shortly.")
+
+
+def problem(
+    status: int,
+    code: str,
+    detail: str,
+    errors: Sequence[FieldError] = (),
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    title = HTTPStatus(status).phrase
+    body = Problem(title=title, status=status, detail=detail, code=code, errors=list(errors))
+    return Response(body.model_dump_json(), status, headers or _HEADERS.get(status), MEDIA_TYPE)
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`, for the refusals that it can give."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+
+
+def install(app: FastAPI) -> None:
+    for kind in (InputError, HTTPException, RequestValidationError, *UNAVAILABLE):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, UNAVAILABLE):
+        error = unavailable()
+    match error:
+        case InputError():
+            return problem(_STATUS.get(type(error), 422), error.code, error.message)
+        case Refusal():
+            return problem(error.status_code, error.code, error.detail)
+        case HTTPException():
+            code = HTTPStatus(error.status_code).name.lower()
+            detail = f"{error.detail.rstrip('.')}. The routes are described at /docs."
+            return problem(error.status_code, code, detail, headers=error.headers)
+        case RequestValidationError():
+            return _invalid(error.errors())
+    raise error
+
+
+def _invalid(faults: Sequence[Any]) -> Response:
+    if any(fault["loc"][0] == "path" for fault in faults):
+        return problem(404, "not_found", "The id in the path is not a UUID, so nothing has it.")
+    errors = [
+        FieldError(
+            field=".".join(map(str, fault["loc"][1:] or fault["loc"]))[:200],
+            message="Unknown field. Remove it, or check its spelling at /docs"
+            if fault["type"] == "extra_forbidden"
+            else fault["msg"].removeprefix("Value error, ")[:1000],
+        )
+        for fault in faults[:MAX_LISTED_ERRORS]
+    ]
+    detail = " ".join(f"{error.field}: {error.message.rstrip('.')}." for error in errors)
+    return problem(422, "invalid_request", detail, errors)

@@ -1,0 +1,79 @@
+"""Upload, list, read and erase tables."""
+
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import Form, Request, Response, UploadFile
+from fastapi.concurrency import run_in_threadpool
+
+from fscore.tables.profile import ReadOptions
+from fscore_api import chores
+from fscore_api.access import TheCaller, TheService, guarded_router
+from fscore_api.helpers import SharedFile
+from fscore_api.models import Dataset, DatasetSummary, Page
+from fscore_api.problems import Refusal, documented
+from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit
+from fscore_store import audit, datasets
+from fscore_store.audit import Caller
+from fscore_store.database import Database
+
+router = guarded_router("/datasets", "datasets")
+
+
+class Upload(ReadOptions):
+    """A table, and how to read it. Whatever is left unset is worked out from the file."""
+
+    file: UploadFile
+    """CSV or TSV (also gzipped), xlsx, xls, Parquet or ARFF."""
+
+
+@router.post("", status_code=201, response_model=Dataset, responses=documented(400, 403, 413, 415))
+async def upload_dataset(
+    upload: Annotated[Upload, Form(media_type="multipart/form-data")],
+    request: Request,
+    service: TheService,
+    caller: TheCaller,
+) -> Response:
+    """Store a table. The same bytes and options give the same `id`, so a retry is safe."""
+    if request.query_params:
+        raise Refusal(422, "invalid_request", "Give the options as form fields, not in the URL.")
+    if (upload.file.size or 0) > (limit := service.db.settings.max_upload_bytes):
+        raise Refusal(413, "too_large", f"The file is past the limit of {limit:,} bytes.")
+    name = "".join(filter(str.isprintable, upload.file.filename or ""))[:255]
+    options = ReadOptions(**upload.model_dump(exclude={"file"}))
+    file = SharedFile(upload.file.file)
+    id = await service.helpers.run(chores.store_upload, caller, file, name, options)
+    request.state.created = id
+    body = await run_in_threadpool(_describe, service.db, caller, id)
+    return Response(body, 201, {"Location": f"/datasets/{id}"}, "application/json")
+
+
+@router.get("")
+def list_datasets(
+    service: TheService, caller: TheCaller, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
+) -> Page[DatasetSummary]:
+    """The project's datasets, newest first, without their columns."""
+    rows, more = datasets.page(service.db, caller, cursor, limit)
+    items = [DatasetSummary.model_validate(row, from_attributes=True) for row in rows]
+    return Page[DatasetSummary](items=items, next=more)
+
+
+@router.get("/{id}", response_model=Dataset, responses=documented(404))
+def get_dataset(id: UUID, service: TheService, caller: TheCaller) -> Response:
+    """A dataset's columns, and how it was read."""
+    body = _describe(service.db, caller, id)
+    audit.record_access(service.db, caller, "read", "dataset", id)
+    return Response(body, media_type="application/json")
+
+
+@router.delete("/{id}", status_code=204, responses=documented(403, 404))
+def delete_dataset(id: UUID, service: TheService, caller: TheCaller) -> None:
+    """Erase a dataset with every job, study and prediction that reads it, running or not."""
+    datasets.delete(service.db, caller, id)
+
+
+def _describe(db: Database, caller: Caller, id: UUID) -> bytes:
+    """Join two JSON objects as text: a profile of 50,000 columns is too slow to parse here."""
+    summary = DatasetSummary.model_validate(datasets.get(db, caller, id), from_attributes=True)
+    head = summary.model_dump_json(exclude={"rows", "sha256"}).encode()
+    return head[:-1] + b"," + datasets.content(db, caller, id, "profile")[1:]

@@ -1,0 +1,34 @@
+"""Responses that are files. Each is entered in the audit trail before it is sent."""
+
+from uuid import UUID
+
+from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse
+
+from fscore_api.service import Service
+from fscore_store import audit, jobs
+from fscore_store.audit import Caller
+from fscore_store.states import Kind
+
+_NO_SCRIPTS = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:"
+
+
+class CSVResponse(Response):
+    media_type = "text/csv"
+
+
+async def export(
+    service: Service, caller: Caller, kind: Kind, id: UUID, name: str, content: bytes | None = None
+) -> CSVResponse:
+    """Send this CSV, or by default the one stored with the result."""
+    if content is None:
+        content = await run_in_threadpool(jobs.rows, service.db, caller, kind, id)
+    await run_in_threadpool(audit.record_access, service.db, caller, "export", kind, id)
+    disposition = f'attachment; filename="{name}-{id}.csv"'
+    return CSVResponse(content, headers={"Content-Disposition": disposition})
+
+
+async def report(service: Service, caller: Caller, kind: Kind, id: UUID, page: str) -> HTMLResponse:
+    await run_in_threadpool(audit.record_access, service.db, caller, "read", kind, id)
+    return HTMLResponse(page, headers={"Content-Security-Policy": _NO_SCRIPTS})

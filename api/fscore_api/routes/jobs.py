@@ -1,0 +1,73 @@
+"""Jobs: choose a panel, and fetch what came of it."""
+
+from uuid import UUID
+
+from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse
+
+from fscore.result import Result
+from fscore_api import chores, intake
+from fscore_api.access import TheCaller, TheService, guarded_router
+from fscore_api.models import Job, JobRequest, PredictionJob, PredictRequest
+from fscore_api.problems import documented
+from fscore_api.routes import files, lifecycle, progress
+from fscore_api.routes.lifecycle import SUBMISSION_ERRORS, Submitter
+from fscore_store import datasets
+
+WIDE_COLUMNS = 500
+"""A job on more columns than this takes long enough to check that a helper does it."""
+
+router = guarded_router("/jobs", "jobs")
+
+
+@router.post("", status_code=202, response_model=Job, responses=SUBMISSION_ERRORS)
+async def create_job(
+    body: JobRequest, service: TheService, caller: TheCaller, submit: Submitter
+) -> object:
+    """Queue a feature selection. Whatever the dataset's profile shows cannot run is refused."""
+    dataset = await run_in_threadpool(datasets.get, service.db, caller, body.dataset_id)
+    if dataset.n_columns > WIDE_COLUMNS:
+        work = await service.helpers.run(intake.job, caller, body)
+    else:
+        work = await run_in_threadpool(intake.job, service.db, caller, body)
+    return await submit(work, body, "/jobs")
+
+
+lifecycle.add_routes(router, "job", Job, Result)
+progress.add_events(router, "job")
+progress.add_convergence(router, "job")
+
+
+@router.get("/{id}/report", response_class=HTMLResponse, responses=documented(404, 409))
+async def get_job_report(id: UUID, service: TheService, caller: TheCaller) -> Response:
+    """The result as one self-contained, printable page."""
+    page = await service.helpers.run(chores.job_report, caller, id)
+    return await files.report(service, caller, "job", id, page)
+
+
+@router.get("/{id}/data", response_class=files.CSVResponse, responses=documented(404, 409))
+async def get_job_data(id: UUID, service: TheService, caller: TheCaller) -> Response:
+    """The table cut down to the panel, the identifiers, the group and the target."""
+    content = await service.helpers.run(chores.panel_data, caller, id)
+    return await files.export(service, caller, "job", id, "data", content)
+
+
+@router.get("/{id}/predictions", response_class=files.CSVResponse, responses=documented(404, 409))
+async def get_job_predictions(id: UUID, service: TheService, caller: TheCaller) -> Response:
+    """Each row's fold, outcome and out-of-fold risk."""
+    return await files.export(service, caller, "job", id, "predictions")
+
+
+@router.post(
+    "/{id}/predict",
+    status_code=202,
+    response_model=PredictionJob,
+    responses=SUBMISSION_ERRORS | documented(409),
+)
+async def create_prediction(
+    id: UUID, body: PredictRequest, service: TheService, caller: TheCaller, submit: Submitter
+) -> object:
+    """Queue the scoring of another dataset by this job's model. Follow it under /predictions."""
+    work = await service.helpers.run(intake.prediction, caller, id, body.dataset_id)
+    return await submit(work, body, "/predictions")

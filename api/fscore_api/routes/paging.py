@@ -1,0 +1,11 @@
+"""The query of a paged list."""
+
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import Query
+
+Limit = Annotated[int, Query(ge=1, le=200, description="The most items to return.")]
+Cursor = Annotated[UUID | None, Query(description="The `next` of the previous page.")]
+
+DEFAULT_LIMIT = 50

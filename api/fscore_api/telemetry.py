@@ -1,0 +1,115 @@
+"""Give each request an id, a log line and a timing, and publish the queue's metrics."""
+
+import logging
+import time
+from collections.abc import Iterator
+from uuid import UUID, uuid4
+
+from prometheus_client import Histogram
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    Metric,
+    SummaryMetricFamily,
+)
+from prometheus_client.registry import Collector
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from fscore_api.problems import problem
+from fscore_api.service import Service
+from fscore_store import queue
+from fscore_store.schema import now
+
+log = logging.getLogger("fscore.api")
+
+
+class Observed:
+    """ASGI middleware. It logs a request's route, never its path or query, which users write."""
+
+    def __init__(self, app: ASGIApp, latency: Histogram) -> None:
+        self._app, self._latency = app, latency
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request_id = scope.setdefault("state", {})["request_id"] = uuid4()
+        started, answered = time.perf_counter(), False
+
+        async def observe(message: Message) -> None:
+            nonlocal answered
+            if message["type"] == "http.response.start":
+                answered = True
+                headers = MutableHeaders(scope=message)
+                headers["X-Request-ID"] = str(request_id)
+                headers["X-Content-Type-Options"] = "nosniff"
+                headers.setdefault("Cache-Control", "no-store")
+                self._record(scope, message["status"], time.perf_counter() - started)
+            await send(message)
+
+        try:
+            await self._app(scope, receive, observe)
+        except ClientDisconnect:
+            pass
+        except Exception:
+            log.exception("request crashed", extra={"request_id": request_id})
+            if not answered:
+                detail = f"A fault in fscore. The log has it under the request id {request_id}."
+                await problem(500, "internal_error", detail)(scope, receive, observe)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        route = getattr(scope.get("route"), "path", "other")
+        method = scope["method"] if scope["method"] in ("GET", "POST", "DELETE") else "other"
+        self._latency.labels(method, route, status).observe(seconds)
+        state = scope["state"]
+        fields = {"request_id": state["request_id"], "method": method, "route": route}
+        fields |= {"status": status, "seconds": round(seconds, 4)}
+        if caller := state.get("caller"):
+            fields["key_id"] = caller.key_id
+        if subject := state.get("created") or _uuid(scope.get("path_params", {}).get("id", "")):
+            fields["dataset_id" if route.startswith("/datasets") else "job_id"] = subject
+        log.info("request", extra=fields)
+
+
+def _uuid(text: str) -> UUID | None:
+    try:
+        return UUID(text)
+    except ValueError:
+        return None
+
+
+class QueueMetrics(Collector):
+    """Read from the database at each scrape, so workers need no port of their own."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def collect(self) -> Iterator[Metric]:
+        backlog, tallies = queue.backlog(self._service.db), queue.tallies(self._service.db)
+        age = (now() - backlog.oldest).total_seconds() if backlog.oldest else 0
+        streams = sum(list(self._service.watcher.open.values()))
+        for name, meaning, value in (
+            ("queue_depth", "Runs waiting for a worker.", backlog.waiting),
+            ("queue_age_seconds", "Age of the oldest job with a run waiting.", age),
+            ("runs_running", "Runs that a worker holds.", backlog.running),
+            ("jobs_active", "Jobs, studies and predictions that have not ended.", backlog.jobs),
+            ("streams_open", "Streams and waiting requests on this process.", streams),
+        ):
+            yield GaugeMetricFamily(f"fscore_{name}", meaning, float(value))
+
+        def total(name: str) -> float:
+            return sum(float(getattr(row, name)) for row in tallies)
+
+        yield SummaryMetricFamily(
+            "fscore_run_seconds", "Time of finished runs.", int(total("done")), total("seconds")
+        )
+        yield CounterMetricFamily("fscore_evaluations", "Masks asked for.", total("evaluations"))
+        yield CounterMetricFamily(
+            "fscore_lost_leases", "Leases that expired.", total("lost_leases")
+        )
+        ended = CounterMetricFamily("fscore_jobs_ended", "Jobs by last state.", labels=["state"])
+        for row in tallies:
+            if row.state:
+                ended.add_metric([row.state], float(row.jobs))
+        yield ended

@@ -1,0 +1,67 @@
+"""Each API process's background duties: recover lost runs, wake workers, erase expired data."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from celery import Celery
+
+from fscore_store import broker, datasets, queue
+from fscore_store.database import Database
+
+log = logging.getLogger("fscore.upkeep")
+
+
+class Upkeep:
+    """Every duty is idempotent and has a thread of its own, so a stuck broker delays no other."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._submitted = threading.Event()
+        self._stopped = threading.Event()
+
+    def start(self) -> None:
+        settings = self._db.settings
+        self._repeat("sweep", self._sweep, min(settings.lease_seconds / 4, 1), self._stopped)
+        if not settings.embedded:
+            celery = broker.connect(settings)
+            self._repeat("wake", lambda: self._wake(celery), 1, self._submitted)
+        if days := settings.retention_days:
+            seconds = min(days * 86_400 / 10, 60)
+            self._repeat("expire", lambda: datasets.expire(self._db, days), seconds, self._stopped)
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._submitted.set()
+
+    def wake_workers(self) -> None:
+        """Call after runs are committed. Returns at once, whatever the state of the broker."""
+        self._submitted.set()
+
+    def _sweep(self) -> None:
+        for run in queue.sweep(self._db):
+            ids = {"job_id": run.job_id, "run": run.number, "attempt": run.attempt}
+            log.warning("lease lost", extra=ids)
+            self.wake_workers()
+
+    def _wake(self, celery: Celery) -> None:
+        self._submitted.clear()
+        if waiting := queue.backlog(self._db).waiting:
+            broker.wake(celery, int(waiting))
+
+    def _repeat(
+        self, name: str, duty: Callable[[], object], seconds: float, sooner: threading.Event
+    ) -> None:
+        def loop() -> None:
+            failing = False
+            while not self._stopped.is_set():
+                try:
+                    duty()
+                    failing = False
+                except Exception:
+                    if not failing:
+                        log.exception("a duty is failing and will be retried", extra={"duty": name})
+                    failing = True
+                sooner.wait(seconds)
+
+        threading.Thread(target=loop, name=name, daemon=True).start()

@@ -1,0 +1,8 @@
+"""Alembic's entry point. `revisions` supplies the connection, inside its own transaction."""
+
+from alembic import context
+
+from fscore_store.schema import metadata
+
+context.configure(context.config.attributes["connection"], target_metadata=metadata)
+context.run_migrations()

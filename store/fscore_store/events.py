@@ -1,0 +1,101 @@
+"""Each job's log of states and iterations. Writers hold the lock on the job's row."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+from uuid import UUID
+
+import sqlalchemy as sa
+
+from fscore.result import Point
+from fscore_store.database import Database, Row
+from fscore_store.errors import NotFoundError
+from fscore_store.schema import events, jobs, keys, runs
+
+_POINT = [events.c[name] for name in Point.model_fields]
+
+
+def append(connection: sa.Connection, job_id: UUID, entries: Sequence[dict[str, Any]]) -> None:
+    """Add events of one kind. Ids come from the job's row, so they commit in order."""
+    counter = jobs.c.last_event
+    advance = sa.update(jobs).where(jobs.c.id == job_id).values(last_event=counter + len(entries))
+    first = connection.execute(advance.returning(counter)).scalar_one() - len(entries) + 1
+    rows = [{"job_id": job_id, "id": id, **entry} for id, entry in enumerate(entries, first)]
+    connection.execute(sa.insert(events), rows)
+
+
+def record_points(
+    connection: sa.Connection, run: Row, points: Sequence[Point], sent: int, complete: bool
+) -> int:
+    """Bring a run's stored iterations up to `points`, of which the first `sent` are known to match.
+
+    A retry repeats what the lost attempt stored, and that is skipped. If it differs, as on another
+    kind of CPU, the run's record starts again. Returns the number of points now stored.
+    """
+    stored: int = run.points
+    if sent < stored:
+        replayed = points[sent:stored]
+        query = _points(run.job_id, run.number).offset(sent).limit(len(replayed))
+        earlier = [Point(**row) for row in connection.execute(query).mappings()]
+        if earlier != replayed or (complete and len(points) < stored):
+            connection.execute(sa.delete(events).where(*_iterations(run.job_id, run.number)))
+            append(connection, run.job_id, [{"kind": "restart", "run": run.number}])
+            stored = 0
+    if new := points[stored:]:
+        entries = [{"kind": "iteration", "run": run.number, **vars(point)} for point in new]
+        append(connection, run.job_id, entries)
+    return stored + len(new)
+
+
+def convergence(
+    db: Database, job: Row, run: str | None, after: int = -1
+) -> tuple[str, list[Point]]:
+    """The label and points of the run with this label or number; by default the first run."""
+    run = run or "0"
+    chosen = runs.c.number == int(run) if run.isdecimal() and len(run) < 10 else runs.c.label == run
+    query = sa.select(runs.c.number, runs.c.label).where(runs.c.job_id == job.id, chosen)
+    with db.read() as connection:
+        found = connection.execute(query).first()
+        if found is None or found.number == job.runs:
+            raise NotFoundError(
+                "unknown_run",
+                f"run: this {job.kind} has no run {run!r}. "
+                f"Give a label from its events, or a number from 0 to {job.runs - 1}.",
+            )
+        rows = connection.execute(_points(job.id, found.number).where(events.c.iteration > after))
+        return found.label, [Point(**row) for row in rows.mappings()]
+
+
+def since(db: Database, job_id: UUID, after: int, limit: int) -> list[Row]:
+    """The next events, each with its run's label and, for a failure, the error."""
+    its_run = (runs.c.job_id == events.c.job_id) & (runs.c.number == events.c.run)
+    its_failure = (jobs.c.id == events.c.job_id) & (events.c.state == "failed")
+    query = (
+        sa.select(events, runs.c.label, jobs.c.error)
+        .select_from(events.outerjoin(runs, its_run).outerjoin(jobs, its_failure))
+        .where(events.c.job_id == job_id, events.c.id > after)
+        .order_by(events.c.id)
+        .limit(limit)
+    )
+    with db.read() as connection:
+        return list(connection.execute(query))
+
+
+def heads(
+    db: Database, job_ids: Collection[UUID], key_ids: Collection[UUID | None]
+) -> dict[tuple[UUID, UUID | None], Row]:
+    """How far each job's log has got, by job and key. A deleted job or revoked key has no entry."""
+    query = (
+        sa.select(jobs.c.id, keys.c.id.label("key_id"), jobs.c.last_event, jobs.c.finished_at)
+        .join(keys, keys.c.project_id == jobs.c.project_id)
+        .where(jobs.c.id.in_(job_ids), keys.c.id.in_(key_ids), keys.c.revoked_at.is_(None))
+    )
+    with db.read() as connection:
+        return {(row.id, row.key_id): row for row in connection.execute(query)}
+
+
+def _iterations(job_id: UUID, run: int) -> list[sa.ColumnElement[bool]]:
+    return [events.c.job_id == job_id, events.c.run == run, events.c.iteration.is_not(None)]
+
+
+def _points(job_id: UUID, run: int) -> sa.Select[*tuple[Any, ...]]:
+    return sa.select(*_POINT).where(*_iterations(job_id, run)).order_by(events.c.iteration)

@@ -1,0 +1,50 @@
+"""JSON logs that hold no cell value and no key.
+
+The text of an exception or a warning may quote a cell, so only its type and place are written.
+"""
+
+import logging
+import traceback
+import warnings
+from typing import Any
+
+from pythonjsonlogger.json import JsonFormatter
+
+
+class _Formatter(JsonFormatter):
+    def formatException(self, ei: Any) -> str:
+        lines: list[str] = []
+        error: BaseException | None = ei[1]
+        while error is not None and len(lines) < 200:
+            lines.append(type(error).__name__)
+            frames = traceback.extract_tb(error.__traceback__)
+            lines += [f"  {frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
+            error = error.__cause__
+        return "\n".join(lines)
+
+
+def configure(level: str) -> None:
+    """Send this process's logs and warnings to standard error, one JSON object a line."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        _Formatter(
+            ["levelname", "name", "process", "message"],
+            rename_fields={"levelname": "level", "name": "logger"},
+            timestamp=True,
+        )
+    )
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("fscore").setLevel(level)
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes the upload
+    warnings.showwarning = _log_warning
+
+
+def _log_warning(
+    message: Warning | str,
+    category: type[Warning],
+    filename: str,
+    lineno: int,
+    file: object = None,
+    line: str | None = None,
+) -> None:
+    logging.getLogger("py.warnings").warning("%s at %s:%d", category.__name__, filename, lineno)

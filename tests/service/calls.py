@@ -1,0 +1,116 @@
+"""A plain HTTP caller, and the small tables and jobs that the service's tests share."""
+
+import json
+import time
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+import httpx
+import numpy as np
+import pandas as pd
+
+from tests.service.stack import PATIENCE
+
+ENDED = ("succeeded", "failed", "cancelled")
+QUICK = {
+    "algorithm": {"name": "mda", "population": 6, "iterations": 4},
+    "outer_folds": 2,
+    "repeats": 1,
+}
+ENDLESS = {
+    "algorithm": {"name": "random", "population": 6, "iterations": 10_000},
+    "classifier": "svm",
+    "outer_folds": 0,
+}
+
+
+def patients(rows=80, columns=20, seed=0):
+    """A CSV in which `lab_0` and `lab_1` decide `died`."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(rows, columns)).round(3)).add_prefix("lab_")
+    risk = frame["lab_0"] + frame["lab_1"] + rng.normal(0, 0.7, rows)
+    return frame.assign(died=np.where(risk > 0, "yes", "no")).to_csv(index=False).encode()
+
+
+class Event(NamedTuple):
+    id: int
+    kind: str
+    data: dict
+
+
+class Calls(httpx.Client):
+    def __init__(self, url, key):
+        headers = {"Authorization": f"Bearer {key}"}
+        super().__init__(base_url=url, headers=headers, timeout=PATIENCE, trust_env=False)
+        self.key = key
+
+    def json(self, path, **params):
+        return expect(self.get(path, params=params), 200)
+
+    def upload(self, content=None, name="patients.csv", **options):
+        files = {"file": (name, patients() if content is None else content)}
+        return expect(self.post("/datasets", files=files, data=options), 201)["id"]
+
+    def submit(self, dataset_id, spec=QUICK):
+        """Returns the job's path."""
+        return self.start("/jobs", {"dataset_id": dataset_id, "target": "died"} | spec)
+
+    def start(self, path, body):
+        response = self.post(path, json=body)
+        expect(response, 202)
+        return response.headers["Location"]
+
+    def result(self, path):
+        status = self.json(path, wait=PATIENCE - 10)
+        assert status["state"] == "succeeded", status
+        return self.json(f"{path}/result")
+
+    @contextmanager
+    def events(self, path, after=0):
+        """One connection's events."""
+        headers = {"Last-Event-ID": str(after)}
+        with self.stream("GET", f"{path}/events", headers=headers) as response:
+            yield _parse(response.raise_for_status().iter_lines())
+
+    def follow(self, path):
+        """Every event to the last state, across outages."""
+        after, deadline = 0, time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
+            with suppress(httpx.HTTPError), self.events(path, after) as events:
+                for event in events:
+                    yield event
+                    after, deadline = event.id, time.monotonic() + PATIENCE
+                    if event.data.get("state") in ENDED:
+                        return
+            time.sleep(0.2)
+        raise TimeoutError(f"{path} did not end")
+
+
+def expect(response, status, code=None):
+    """The body of a response that must have this status and, for a problem, this code."""
+    assert response.status_code == status, response.text
+    if status >= 400:
+        assert response.headers["Content-Type"] == "application/problem+json"
+        assert code in (None, response.json()["code"]), response.text
+    return response.json() if response.content else None
+
+
+def iterations(events):
+    """The points of each run, by label."""
+    runs = {}
+    for event in events:
+        if event.kind == "iteration":
+            point = dict(event.data)
+            runs.setdefault(point.pop("run"), []).append(point)
+    return runs
+
+
+def _parse(lines):
+    fields = {}
+    for line in lines:
+        if line:
+            name, _, value = line.partition(": ")
+            fields[name] = value
+        elif "data" in fields:
+            yield Event(int(fields["id"]), fields["event"], json.loads(fields["data"]))
+            fields = {}

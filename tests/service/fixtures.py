@@ -1,0 +1,43 @@
+"""Services for tests. Each is started once, and each test gets a project of its own."""
+
+import os
+
+import pytest
+
+from tests.service.calls import Calls
+from tests.service.stack import missing_programs, running
+
+MODES = ["embedded", "cluster"]
+
+
+def need_servers():
+    if missing := missing_programs():
+        reason = f"the tests on Postgres, Redis and Celery need {', '.join(missing)}"
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def embedded():
+    with running("embedded") as stack:
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    need_servers()
+    with running("cluster") as stack:
+        yield stack
+
+
+@pytest.fixture(params=MODES)
+def service(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def api(service):
+    """A caller in a new project. Whatever it leaves running is erased."""
+    with Calls(service.url, service.new_key()[1]) as calls:
+        yield calls
+        for dataset in calls.json("/datasets")["items"]:
+            calls.delete(f"/datasets/{dataset['id']}")
