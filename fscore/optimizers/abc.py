@@ -18,9 +18,8 @@ class ABC(Positional):
     """Failed tries in a row after which a source is abandoned."""
 
     def evaluations(self, features: int) -> int:
-        sources = self.population // 2
-        # Two tries per source, and a scout for about every `limit` + 4 of them.
-        return sources + round(self.iterations * 2 * sources * (1 + 1 / (self.limit + 4)))
+        # Two tries per source. Scouts add up to a tenth, so a budget is always reached.
+        return self.population // 2 * (1 + 2 * self.iterations)
 
     def explore(self, space: Space) -> Iterator[Floats]:
         n = self.population // 2

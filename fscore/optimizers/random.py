@@ -22,5 +22,8 @@ class Random(Swarm):
 
     def search(self, objective: "Objective", rng: Generator) -> Iterator[Floats]:
         shape = (self.population, objective.features)
+        # The objective's own repair leans towards the best mask, and this search must be blind.
+        nothing = np.zeros(objective.features, np.bool_)
         for _ in range(self.iterations + 1):
-            yield objective(rng.random(shape, np.float32) < self.keep).fitness
+            masks = rng.random(shape, np.float32) < self.keep
+            yield objective(objective.constraints.repair(masks, nothing, rng)).fitness

@@ -33,11 +33,11 @@ class Hunt(Positional):
         return self.sailfish(features) + self.sardines(features)
 
     def hunt_evaluations(self, features: int, iterations: int) -> int:
-        """Both shoals once, then the sailfish, the sardines that flee, and those replaced."""
+        """Both shoals once, then the sailfish and the sardines that flee. Refills add a few."""
         n, m = self.sailfish(features), self.sardines(features)
         power = self.attack * (1 - 2 * np.arange(1, iterations + 1) * self.attack_decay)
         fleeing = np.where(power >= 0.5, m, np.floor(m * power.clip(0))).sum()
-        return n + m + int(fleeing) + iterations * (n + n // 2)
+        return n + m + int(fleeing) + iterations * n
 
     def hunt(self, space: Space, sailfish: Agents, sardines: Agents, t: int) -> Agents:
         """One iteration. Returns the sailfish, and changes the sardines in place."""

@@ -13,6 +13,8 @@ LEVEL = 0.05
 FRIEDMAN_BLOCKS = 3
 SIGNED_RANK_BLOCKS = 6
 RANK_SUM_BLOCKS = 4
+_ENUMERATED = 13
+"""Up to this many pairs, `wilcoxon` tries every sign too, but is 30 times slower for reranking."""
 
 
 def _tidy(values: Floats) -> Floats:
@@ -114,7 +116,12 @@ def _signed_rank(first: Floats, rival: Floats) -> tuple[float, float, float]:
     gains = _tidy(rival - first)
     gains = gains[gains != 0]
     ranks = stats.rankdata(abs(gains))
-    p_value = stats.wilcoxon(gains).pvalue if len(gains) > 1 else 1.0
+    p_value = 1.0
+    if len(gains) > _ENUMERATED:
+        p_value = stats.wilcoxon(gains).pvalue
+    elif len(gains) > 1:
+        signed = (np.sign(gains) * ranks,)
+        p_value = stats.permutation_test(signed, np.sum, permutation_type="samples").pvalue
     return ranks[gains > 0].sum(), ranks[gains < 0].sum(), float(p_value)
 
 

@@ -10,7 +10,7 @@ import pytest
 from pydantic import ValidationError
 
 from fscore.errors import LimitError
-from fscore.optimizers import BA, BDA, DESFO, MDA, SFO, AnyOptimizer, Exhaustive
+from fscore.optimizers import BA, BDA, DESFO, MDA, SFO, AnyOptimizer, Exhaustive, Random
 from fscore.optimizers.base import Swarm
 from fscore.optimizers.bda import StepTransfer
 from fscore.optimizers.space import Positional, Transfer
@@ -147,6 +147,15 @@ def test_refuses_a_swarm_too_large_for_memory(kind):
     kind().check(100_000)
     with pytest.raises(LimitError, match="population"):
         kind(population=1000).check(100_000)
+
+
+def test_random_search_learns_nothing_even_when_its_masks_need_repair():
+    capped = replace(Constraints.free(30), max_features=3)
+    one = Problem(30, lambda masks: masks[:, :15].mean(axis=1), capped)
+    opposite = Problem(30, lambda masks: masks[:, 15:].mean(axis=1), capped)
+    one.solve(Random(**SHORT))
+    opposite.solve(Random(**SHORT))
+    assert one.seen == opposite.seen
 
 
 def test_evaluations_of_the_published_settings():

@@ -1,0 +1,51 @@
+"""The study report: complete, self-contained, and safe with any names."""
+
+import re
+from html.parser import HTMLParser
+
+import fscore
+from fscore.reports.study import study_report
+from tests.studies.tables import signal
+
+HOSTILE = '_<script>$\\x$ & "高"'
+
+
+class Page(HTMLParser):
+    def __init__(self, result):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(study_report(result))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name.endswith(("href", "src"))]
+
+    def handle_data(self, data):
+        self.text += re.sub(r"\s+", " ", data)
+
+
+def test_shows_every_chart_and_test_and_keeps_names_as_text():
+    table = signal(0).rename(columns={"x0": HOSTILE})
+    algorithms = [{"name": "mda", "label": HOSTILE}, "ga", "de"]
+    fields = {"runs": 6, "budget": 60, "pool_runs": True, "protocol": "desfo-paper"}
+    result = fscore.study({HOSTILE: table}, algorithms, target="y", **fields)
+    page = Page(result)
+    assert page.tags.count("svg") == 3 + 3
+    assert "script" not in page.tags
+    assert all(link.startswith("#") for link in page.links)
+    for expected in (
+        f"{HOSTILE} against",
+        f"{result.summaries[0].accuracy.mean:.3f}",
+        "Accuracy on rows that the search saw (optimistic)",
+        "With pooled runs as blocks",
+        "Critical difference",
+        "Wilcoxon rank-sum test",
+    ):
+        assert expected in page.text
+    assert "untouched" not in page.text
+
+
+def test_one_run_of_one_algorithm_gives_reasons_for_the_missing_tests():
+    one_class_is_tested = signal(0).assign(y=[1] * 2 + [0] * 58)
+    result = fscore.study(one_class_is_tested, ["filter"], target="y", runs=1, baselines=[])
+    assert "Friedman's test needs 3 algorithms" in Page(result).text
