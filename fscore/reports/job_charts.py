@@ -10,6 +10,7 @@ from fscore.reports.figures import METRICS
 from fscore.result import Curves, Performance, Point, Result
 
 _THIRD = 2.6, 2.6
+_ROUND = [1, 2, 5, 10]
 
 
 @chart(7.4, 2.5)
@@ -19,7 +20,7 @@ def convergence(axes: Axes, points: Sequence[Point]) -> None:
     axes.plot(iterations, best, "-o", color=ACCENT, markevery=[-1], label="Best so far", zorder=3)
     axes.plot(iterations, mean, color=MUTED, linewidth=0.9, label="Mean of the iteration")
     axes.set(xlabel="Iteration", ylabel="Fitness (lower is better)")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator(steps=_ROUND, integer=True, min_n_ticks=1))
     _legend_above(axes)
 
 
@@ -33,7 +34,7 @@ def size_against_score(axes: Axes, result: Result) -> None:
     axes.plot(sizes, searched, "--o", color=MUTED, mfc="w", lw=1, label="Search (optimistic)")
     axes.axvline(len(result.features), color=CONTRAST, linewidth=1, label="Panel")
     axes.set(xlabel="Columns", ylabel=METRICS[result.metric][0])
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=_ROUND, integer=True, min_n_ticks=1))
     _legend_above(axes)
 
 
@@ -69,7 +70,7 @@ def net_benefit(axes: Axes, curves: Curves) -> None:
     axes.set(xlabel="Risk at which you would act", ylabel="Net benefit")
     axes.set(xlim=(0, min(1, useful + 0.1)), ylim=(-0.12 * top, 1.4 * top))
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=_ROUND))
     axes.legend(loc="upper right", handlelength=1.4, labelspacing=0.2, borderaxespad=0)
 
 
@@ -79,7 +80,7 @@ def _square(axes: Axes, top: float, across: str, up: str) -> None:
     limits = (-0.02 * top, 1.02 * top)
     axes.set(xlabel=across, ylabel=up, xlim=limits, ylim=limits)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=_ROUND))
         axis.set_major_formatter(PercentFormatter(1, decimals=0 if top > 0.06 else 1))
 
 

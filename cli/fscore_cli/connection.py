@@ -1,0 +1,115 @@
+"""Requests to a service: the key, the retries and the errors."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TypeVar
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from fscore.errors import InputError
+from fscore_api.models import Problem
+
+M = TypeVar("M", bound=BaseModel)
+
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+FIRST_CONTACT_SECONDS = 2
+"""An address that has never answered is more likely mistyped than restarting."""
+
+_PASSING = (429, 502, 503, 504)
+
+
+class ServiceError(Exception):
+    """The service refused a request or could not be reached."""
+
+    def __init__(self, code: str, detail: str, status: int | None = None) -> None:
+        super().__init__(code, detail, status)
+        self.code = code
+        self.detail = detail
+        self.status = status
+        """Of the HTTP response, if there was one."""
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class WorkError(ServiceError):
+    """The work failed or was cancelled."""
+
+
+class Connection:
+    """Every request that the client makes is safe to repeat, so all are retried."""
+
+    def __init__(self, url: httpx.URL, key: str, retry_seconds: float) -> None:
+        if not (key.isascii() and key.isprintable()) or key != key.strip():
+            raise ServiceError("bad_key", "The API key holds characters that no key has.")
+        self.retry_seconds = retry_seconds
+        self._answered = False
+        self.http = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {key}"},
+            timeout=httpx.Timeout(660, connect=10),  # the service may read a table for 600 s
+            trust_env=url.host not in LOOPBACK,  # no proxy for this machine
+        )
+
+    def send(self, request: Callable[[httpx.Client], httpx.Response]) -> httpx.Response:
+        """The successful response, or a `ServiceError`."""
+        pauses = self.pauses()
+        while True:
+            try:
+                response = request(self.http)
+                self._answered = True
+                if response.is_success:
+                    return response
+                error = refusal(response)
+            except httpx.TransportError as cause:
+                error = self.unreachable(cause)
+            pause(pauses, error)
+
+    def pauses(self) -> Iterator[float]:
+        """Growing waits, for as long after the first failure as retries may go on."""
+        began = time.monotonic()
+        for attempt in itertools.count():
+            allowed = self.retry_seconds if self._answered else FIRST_CONTACT_SECONDS
+            if time.monotonic() - began >= min(allowed, self.retry_seconds):
+                return
+            yield min(5, 0.1 * 2 ** min(attempt, 6))
+
+    def unreachable(self, cause: object) -> ServiceError:
+        return ServiceError("unreachable", f"No answer from {self.http.base_url}: {cause}.")
+
+
+def service_url(text: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL):
+        url = httpx.URL(text)
+        if url.scheme in ("http", "https") and url.host and not (url.userinfo or url.query):
+            return url
+    raise InputError(
+        "bad_url", "Give the server as a URL such as http://127.0.0.1:8000, with no key in it."
+    )
+
+
+def pause(pauses: Iterator[float], error: ServiceError) -> None:
+    """Wait for the next try, or raise an error that is final or has lasted too long."""
+    if error.status not in (None, *_PASSING) or (seconds := next(pauses, None)) is None:
+        raise error
+    time.sleep(seconds)
+
+
+def refusal(response: httpx.Response) -> ServiceError:
+    try:
+        problem = Problem.model_validate_json(response.read(), extra="ignore")
+    except ValidationError:
+        detail = f"{response.url} answered {response.status_code} {response.reason_phrase}."
+        return ServiceError("unexpected_response", detail, response.status_code)
+    return ServiceError(problem.code, problem.detail, response.status_code)
+
+
+def parse(model: type[M], document: bytes | str) -> M:
+    try:
+        return model.model_validate_json(document)
+    except ValidationError as error:
+        detail = f"The answer is not a {model.__name__}. Is this an fscore service of this version?"
+        raise ServiceError("unexpected_response", detail) from error

@@ -1,0 +1,142 @@
+"""What `select`, `study` and `demo` show. Users' text never carries markup or escape codes."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import progress
+from rich.columns import Columns
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Column, Table
+from rich.text import Text
+
+from fscore.reports.figures import BASELINES, METRICS, count, interval, num
+from fscore.result import Estimate, Note, Point, Result
+from fscore.studies.result import StudyResult, Untested
+
+MAX_NAMES = 60
+MAX_LEFT_OUT = 10
+_SEVERITY_STYLES = {"critical": "bold red", "warning": "yellow", "info": "dim"}
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Text as it is, with each control character spelled out."""
+    spelled = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return Text(spelled, style, overflow="fold")
+
+
+def describe(point: Point) -> str:
+    size = count(point.n_features, "column")
+    return f"iteration {point.iteration}: fitness {point.best_fitness:.4f} with {size}"
+
+
+class Bar:
+    """Finished runs, and the latest iteration."""
+
+    def __init__(self, display: progress.Progress) -> None:
+        self._display, self.shown = display, not display.disable
+        self._task = display.add_task("Reading the table", total=None)
+
+    def say(self, text: str) -> None:
+        self._display.update(self._task, description=plain(text).plain)
+
+    def iterated(self, run: str, point: Point) -> None:
+        self.say(f"{run}, {describe(point)}")
+
+    def finished(self, done: int, runs: int) -> None:
+        self._display.update(self._task, completed=done, total=runs)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Bar]:
+    """On standard error, and only when that is a terminal."""
+    rest = Column(no_wrap=True, overflow="ellipsis", ratio=1)
+    with progress.Progress(
+        progress.BarColumn(12),
+        progress.MofNCompleteColumn(),
+        "runs",
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False, table_column=rest),
+        console=Console(stderr=True),
+        disable=not sys.stderr.isatty(),
+        transient=True,
+        expand=True,
+    ) as display:
+        yield Bar(display)
+
+
+def show_result(result: Result) -> None:
+    console, features, validation = Console(), result.features, result.validation
+    target, metric = result.provenance.spec.target, METRICS[result.metric][0]
+    size = f"{len(features):,} of {count(len(result.candidates), 'column')}"
+    console.print(plain(f"Panel for {target}: {size}, with {result.classifier.name}", "bold"))
+    names = [plain(name, "bold cyan") for name in features[:MAX_NAMES]]
+    console.print(Padding(Columns(names, padding=(0, 3), column_first=True), (0, 2), expand=False))
+    if rest := features[MAX_NAMES:]:
+        console.print(plain(f"  and {len(rest):,} more (see --json)"))
+    if result.cost is not None:
+        console.print(plain(f"Cost: {result.cost:,g}"))
+
+    def row(title: str, estimate: Estimate, columns: float) -> list[str]:
+        return [title, num(estimate.score), interval(estimate.interval), count(columns)]
+
+    rows = []
+    if validation:
+        rows.append(row("Validated", validation, validation.n_features))
+        for name, baseline in validation.baselines.items():
+            rows.append(row(f"Baseline: {BASELINES[name].lower()}", baseline, baseline.n_features))
+    if result.holdout:
+        rows.append(row("Hold-out", result.holdout, len(features)))
+    rows.append(["Search (optimistic)", num(result.search_score), "", count(len(features))])
+    _table(console, ["", metric, "95% interval", "Columns"], rows)
+    if validation:
+        console.print("The validated score is of this way of choosing, not of this exact panel.")
+    if result.left_out:
+        first = ", ".join(f"{c.name} ({c.reason})" for c in result.left_out[:MAX_LEFT_OUT])
+        more = len(result.left_out[MAX_LEFT_OUT:])
+        console.print(plain(f"Left out: {first}" + f" and {more:,} more" * bool(more)))
+    _notes(console, result.notes)
+
+
+def show_study(result: StudyResult) -> None:
+    console, first = Console(), result.comparisons[0]
+    console.print(plain(first.title, "bold"))
+    for dataset in result.datasets:
+        rows = [
+            [
+                each.algorithm + " (baseline)" * each.baseline,
+                num(each.score.mean) + " (optimistic)" * (each.scored_on == "searched_rows"),
+                num(each.score.sd),
+                count(each.size.mean or 0),
+            ]
+            for each in result.summaries
+            if each.dataset == dataset.name
+        ]
+        _table(console, [dataset.name, "Mean score", "SD", "Columns"], rows)
+    standings = [
+        [each.algorithm, num(each.mean_rank, 2), f"{each.wins} / {each.ties} / {each.losses}"]
+        for each in first.standings
+    ]
+    _table(console, ["Overall", "Mean rank", "Win / tie / loss"], standings)
+    if isinstance(test := first.friedman, Untested):
+        console.print(plain(f"No Friedman test. {test.reason}"))
+    else:
+        apart = f"Mean ranks {test.critical_difference:.2f} or more apart differ."
+        console.print(plain(f"Friedman p = {test.p_value:.2g}. {apart}"))
+    _notes(console, result.notes)
+
+
+def _table(console: Console, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    figures = (Column(plain(head), justify="right") for head in heads[1:])
+    table = Table(Column(plain(heads[0]), overflow="fold"), *figures, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(plain, row))
+    console.print()
+    console.print(table)
+
+
+def _notes(console: Console, notes: Sequence[Note]) -> None:
+    for note in notes:
+        severity = plain(f"{note.severity}: ", _SEVERITY_STYLES[note.severity])
+        console.print(Text.assemble(severity, plain(note.message)), soft_wrap=True)
