@@ -46,7 +46,7 @@ def read_delimited(text: bytes, reading: Reading, limits: Limits) -> Grid:
         top = _Record([], skip, skip, next(islice(ends, skip - 1, None), len(text)) if skip else 0)
     delimiter = reading.delimiter or (hint[1].decode() if hint else None)
     delimiter = "," if reading.sheet is not None else delimiter or _delimiter(text, top, limits)
-    if delimiter in '"\n\r' or not delimiter.isascii():
+    if delimiter in '"\n\r\0' or not delimiter.isascii():
         raise InputError("bad_delimiter", f"{delimiter!r} cannot be the `delimiter`.")
 
     text = _without_blank_end(text, delimiter)
@@ -161,7 +161,9 @@ def _records(text: bytes, delimiter: str, after: _Record) -> Iterator[_Record]:
 def _check_quotes(written: str, delimiter: str, cells: int) -> None:
     """A stray quote, or two ditto marks, would make one cell of the rows that follow."""
     lines = written.splitlines(keepends=True)
-    if len(lines) > 1 and cells > 1 and {line.count(delimiter) for line in lines} == {cells - 1}:
+    whole_rows = len(lines) > 1 and {line.count(delimiter) for line in lines} == {cells - 1}
+    # In a narrow table, a note of two lines may have that many commas by chance.
+    if whole_rows and (cells > 4 or '"' in lines[0].rstrip("\r\n").split(delimiter)):
         raise csv.Error
     unpadded = re.sub(r'" +', '"', written) if delimiter != " " else written
     list(csv.reader([unpadded], delimiter=delimiter, skipinitialspace=True, strict=True))

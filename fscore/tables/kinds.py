@@ -133,12 +133,15 @@ def _count_words(cells: Cells, at: int, codes: Ints, forms: Forms, plain: _Facts
 
 
 def _count_levels(words: pa.Array) -> int:
+    """How many levels these different spellings make."""
     if len(words) < _SAMPLE:
         return len(set(map(level_key, words.to_pylist())))
     # A million labels or times are quicker in Arrow, and their key is their lower case.
-    simple = matches(words, r"^([!-~]+ )*[!-~]*[!-\-/-~]$") & ~matches(
-        words, r"^[-+.\d][-+.\deE]*$"
-    )
+    tidy = matches(words, r"^([!-~]+ )*[!-~]*[!-\-/-~]$")  # ASCII, single spaces, no last period
+    simple = tidy & ~matches(words, r"^[-+.\d][-+.\deE]*$")
+    cases = (pc.ascii_upper, pc.ascii_lower)
+    if simple.all() and any(case(words).equals(words) for case in cases):
+        return len(words)
     others = pa.array(map(level_key, words.filter(~simple).to_pylist()), pa.large_string())
     return len(pa.concat_arrays([pc.ascii_lower(words.filter(simple)), others]).unique())
 
@@ -172,7 +175,7 @@ def _kind(facts: _Facts, role: Role, cells: Cells, at: int, declared: bool) -> K
         return _kind_of_words(facts, role)
     if facts.whole and role != "measure" and _is_serial(facts, cells, at):
         return "identifier"
-    # A gene may be called ZIP or CD, but its values are not whole and hardly repeat.
+    # A gene may be called ZIP or DRG1, but its values are not whole and hardly repeat.
     coded = role in ("person", "key", "code", "id") and (
         facts.whole or (role == "code" and facts.distinct <= 0.8 * facts.present)
     )

@@ -14,7 +14,7 @@ from fscore.tables.levels import tidy
 Role = Literal["person", "id", "record", "index", "key", "code", "measure", "date", ""]
 
 _ID = "(id|ids|identifier|uuid|guid|uid|key)"
-_NUMBER = "(nbr|no|nr|num|number|nummer|numero|#|ref|code|hash)"
+_NUMBER = "(nbr|no|nr|num|number|nummer|numero|#|ref|hash)"
 # PT is also prothrombin time, and `child` may be a count: the second kind needs `id` or the like.
 _PATIENT = "(patient|paciente|paziente|subject|subj|participant|proband|person|respondent)"
 _PERSON = (
@@ -29,11 +29,11 @@ _NUMBERED = "(serial|seq|s|sl|sr|line|reg|hospital|phone|mobile|insurance|policy
 # Each is searched for in the name's words, in lower case. The first that is found decides.
 _ROLES: dict[Role, str] = {
     "person": (
-        rf"(^| ){_PERSON} ?(study |unique |anon )?({_ID}|{_NUMBER})( hash(ed)?| anon| ?\d)?$"
-        rf"|^({_ID}|{_NUMBER}) ?{_PERSON}$|^({_PATIENT}|id|pid|eid|rid|seqn|uniquepid|empi)$"
+        rf"(^| ){_PERSON} ?(study |unique |anon )?({_ID}|{_NUMBER}|code)( hash(ed)?| anon| ?\d)?$"
+        rf"|^({_ID}|{_NUMBER}|code) ?{_PERSON}$|^({_PATIENT}|id|pid|eid|rid|seqn|uniquepid|empi)$"
         rf"|(^| )(mrn|ssn|uhid|nhi)( |$)|^(nhs|chart|medical record|social security) ?{_NUMBER}$"
     ),
-    "id": rf"(^| ){_RECORD} ?{_ID}$|^(patient|icu)\w*stayid$",
+    "id": rf"(^| ){_RECORD} ?{_ID}$|^(patient|icu)\w*stayid$|^(sample|record|case) code$",
     "record": (
         rf"(^| )({_RECORD}|{_NUMBERED}) ?{_NUMBER}$|^(sample|specimen|accession|csn|barcode)$"
         rf"|^(({_PERSON}|first|last|full|family|given|sur|file) ?)?name$|^e ?mail$"
@@ -75,9 +75,9 @@ def unique_names(given: Sequence[str]) -> list[str]:
 
 def roles(names: Sequence[str]) -> dict[int, Role]:
     """What the names that say something say, by position. `PatientID` is `patient id`."""
-    # Most names in a wide table are genes or numbered features, and say nothing.
+    # Numbered features say nothing, and come by the thousand.
     given = pa.array(names, pa.string())
-    telling = np.flatnonzero(~matches(given, r"^[A-Za-z]{0,2}[\d_]*\d{2}|^[fxvFXV]\d+$"))
+    telling = np.flatnonzero(~matches(given, r"^[fxvFXV]?\d+$"))
     words = pc.replace_substring_regex(given.take(telling), r"(\p{Ll})(\p{Lu})", r"\1 \2")
     words = pc.replace_substring_regex(pc.utf8_lower(words), r"[^\pL\pN#]+", " ")
     words = pc.utf8_trim_whitespace(words)

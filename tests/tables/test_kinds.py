@@ -58,6 +58,8 @@ KINDS = {
     "categorical": [
         *((name, FEW) for name in ["admission_type_id", "payerCode", "hospital_id", "icd9"]),
         *((name, REPEATED) for name in ["provider_id", "zip", "ZIP Code", "diag_1", "drg"]),
+        *((name, FEW) for name in ["admission_code", "hospital_code", "study_id", "30day_code"]),
+        ("exam_code", REPEATED),
         ("diagnosis_code", some(250.01, 401.9, 428)),
         ("icd10", labelled("P", REPEATED % 1000 + 1000)),
         ("x", [*(REPEATED[2:] % 900), "V45", "E885.9"]),

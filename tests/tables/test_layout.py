@@ -42,13 +42,19 @@ def test_a_trailing_separator_does_not_hide_a_shifted_row(text):
         read(text)
 
 
+@pytest.mark.parametrize("delimiter", '"\n\0é')
+def test_an_impossible_delimiter_is_refused(delimiter):
+    with pytest.raises(InputError, match="`delimiter`"):
+        read(HEADER + ROWS, delimiter=delimiter)
+
+
 def test_a_harmless_trailing_separator_is_accepted():
     assert labels(read("a,b\n1,2\n3,4,\n5,6\n"), "b") == ["2", "4", "6"]
 
 
 def test_quotes_and_line_breaks_in_cells_are_kept():
-    table = read('a,b\n1,"two,\nlines"\n2,5" tall\n3,"said ""no"""\n')
-    assert table.cells(["b"])["b"].tolist() == ["two,\nlines", '5" tall', 'said "no"']
+    table = read('a,b\n1,"two\nlines, one comma"\n2,5" tall\n3,"said ""no"""\n')
+    assert table.cells(["b"])["b"].tolist() == ["two\nlines, one comma", '5" tall', 'said "no"']
 
 
 @pytest.mark.parametrize("text", [ROWS, "63,1,145,rare\n67,1,160,a\n", "y,n,a\nn,n,a\ny,y,b\n"])

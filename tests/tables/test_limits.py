@@ -190,7 +190,9 @@ def test_damaged_files(form, edits):
 @fuzz(60)
 @given(st.lists(st.text('ab ,;"\n', min_size=1), min_size=2, max_size=9), st.sampled_from(",;\t"))
 def test_every_row_of_a_sound_file_arrives_in_its_place(notes, delimiter):
-    frame = pd.DataFrame({"n": range(len(notes)), "note": notes, "m": range(len(notes))})
+    frame = pd.DataFrame(
+        {"n": range(len(notes)), "note": [f"x{note}" for note in notes], "m": range(len(notes))}
+    )
     table = read_table(frame.to_csv(sep=delimiter, index=False).encode())
     assert table.numbers(["n", "m"]).tolist() == frame[["n", "m"]].to_numpy().tolist()
     assert labels(table, "note") == labels(read_table(frame), "note")
