@@ -118,11 +118,11 @@ def _signed_rank(first: Floats, rival: Floats) -> tuple[float, float, float]:
     ranks = stats.rankdata(abs(gains))
     p_value = 1.0
     if len(gains) > _ENUMERATED:
-        p_value = stats.wilcoxon(gains).pvalue
+        p_value = float(stats.wilcoxon(gains).pvalue)
     elif len(gains) > 1:
         signed = (np.sign(gains) * ranks,)
-        p_value = stats.permutation_test(signed, np.sum, permutation_type="samples").pvalue
-    return ranks[gains > 0].sum(), ranks[gains < 0].sum(), float(p_value)
+        p_value = float(stats.permutation_test(signed, np.sum, permutation_type="samples").pvalue)
+    return ranks[gains > 0].sum(), ranks[gains < 0].sum(), p_value
 
 
 def _rank_sum(first: Floats, rival: Floats) -> tuple[float, float, float]:
