@@ -26,9 +26,8 @@ class Upkeep:
         if not settings.embedded:
             celery = broker.connect(settings)
             self._repeat("wake", lambda: self._wake(celery), 1, self._submitted)
-        if days := settings.retention_days:
-            seconds = min(days * 86_400 / 10, 60)
-            self._repeat("expire", lambda: datasets.expire(self._db, days), seconds, self._stopped)
+        seconds = min((settings.retention_days or 1) * 86_400 / 10, 60)
+        self._repeat("expire", lambda: datasets.expire(self._db), seconds, self._stopped)
 
     def stop(self) -> None:
         self._stopped.set()

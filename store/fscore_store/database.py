@@ -1,6 +1,7 @@
 """Connections, transactions and the clock, alike on Postgres and SQLite."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -64,9 +65,15 @@ class Database:
 
     def scrub(self) -> None:
         """Empty SQLite's write-ahead log, which still holds copies of deleted rows."""
-        if self.sqlite:
-            with self.read() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        if not self.sqlite:
+            return
+        deadline = time.monotonic() + 30
+        with self.read() as connection:
+            # It reports "busy" at once, without waiting, while another checkpoint is under way.
+            while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                if time.monotonic() > deadline:
+                    return
+                time.sleep(0.05)
 
     def page(
         self, table: sa.Table, *where: sa.ColumnElement[bool], before: UUID | None, limit: int

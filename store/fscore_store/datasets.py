@@ -7,7 +7,6 @@ from typing import Literal
 from uuid import UUID
 
 import sqlalchemy as sa
-from sqlalchemy.exc import IntegrityError
 
 from fscore.tables.profile import Profile
 from fscore_store import audit, jobs, schema
@@ -15,7 +14,7 @@ from fscore_store.audit import Caller
 from fscore_store.database import Database, Row
 from fscore_store.errors import NotFoundError
 from fscore_store.keys import lock_project
-from fscore_store.schema import chunks, datasets, inputs, now
+from fscore_store.schema import chunks, datasets, inputs, new_id, now
 
 Part = Literal["original", "table", "profile"]
 
@@ -24,12 +23,8 @@ CHUNK_BYTES = 4 * 2**20
 
 def reuse(db: Database, caller: Caller, fingerprint: str) -> Row | None:
     """The project's earlier upload of the same bytes and options. Its retention starts again."""
-    same = (datasets.c.project_id == caller.project_id) & (datasets.c.fingerprint == fingerprint)
-    renewed = sa.update(datasets).where(same).values(uploaded_at=now()).returning(datasets)
     with db.write() as connection:
-        if dataset := connection.execute(renewed).first():
-            audit.record(connection, caller, "upload", "dataset", dataset.id)
-        return dataset
+        return _reuse(connection, caller, fingerprint)
 
 
 def add(
@@ -41,34 +36,44 @@ def add(
     original: bytes,
     table: bytes,
 ) -> Row:
+    """Store a dataset, which appears only once it is whole.
+
+    Each piece has its own transaction, because on SQLite one long write would stall all others.
+    """
     parts: Mapping[Part, bytes] = {
         "original": original,
         "table": table,
         "profile": profile.model_dump_json().encode(),
     }
-    new = sa.insert(datasets).values(
+    id = new_id()
+    partial = sa.insert(datasets).values(
+        id=id,
         project_id=caller.project_id,
-        fingerprint=fingerprint,
         name=name,
         sha256=profile.sha256,
         size=len(original),
         rows=profile.rows,
         n_columns=len(profile.columns),
     )
-    try:
-        with db.write() as connection:
-            dataset = connection.execute(new.returning(datasets)).one()
-            for part, content in parts.items():
-                for number, start in enumerate(range(0, len(content), CHUNK_BYTES)):
-                    place = {"dataset_id": dataset.id, "part": part, "number": number}
-                    piece = content[start : start + CHUNK_BYTES]
-                    connection.execute(sa.insert(chunks), place | {"content": piece})
-            audit.record(connection, caller, "upload", "dataset", dataset.id)
-            return dataset
-    except IntegrityError:
-        if twin := reuse(db, caller, fingerprint):  # it was being uploaded at the same time
+    with db.write() as connection:
+        connection.execute(partial)
+    for part, content in parts.items():
+        for number, start in enumerate(range(0, len(content), CHUNK_BYTES)):
+            piece = {
+                "part": part,
+                "number": number,
+                "content": content[start : start + CHUNK_BYTES],
+            }
+            with db.write() as connection:
+                connection.execute(sa.insert(chunks), piece | {"dataset_id": id})
+    with db.write() as connection:
+        lock_project(connection, caller.project_id)
+        if twin := _reuse(connection, caller, fingerprint):  # uploaded at the same time
+            connection.execute(sa.delete(datasets).where(datasets.c.id == id))
             return twin
-        raise
+        whole = sa.update(datasets).where(datasets.c.id == id).values(fingerprint=fingerprint)
+        audit.record(connection, caller, "upload", "dataset", id)
+        return connection.execute(whole.returning(datasets)).one()
 
 
 def get(db: Database, caller: Caller, id: UUID) -> Row:
@@ -79,7 +84,7 @@ def get(db: Database, caller: Caller, id: UUID) -> Row:
 def page(
     db: Database, caller: Caller, before: UUID | None, limit: int
 ) -> tuple[list[Row], UUID | None]:
-    return db.page(datasets, datasets.c.project_id == caller.project_id, before=before, limit=limit)
+    return db.page(datasets, _visible(caller), before=before, limit=limit)
 
 
 def content(db: Database, caller: Caller, id: UUID, part: Part) -> bytes:
@@ -111,12 +116,21 @@ def delete(db: Database, caller: Caller, id: UUID) -> None:
     db.scrub()
 
 
-def expire(db: Database, days: float) -> int:
-    """Erase the datasets last uploaded this long ago, once no work on them is active."""
-    in_use = sa.select(inputs.c.dataset_id).join(schema.jobs).where(jobs.ACTIVE)
-    expired = sa.select(datasets.c.id, datasets.c.project_id).where(
-        datasets.c.uploaded_at < now() - timedelta(days=days), datasets.c.id.not_in(in_use)
-    )
+def expire(db: Database) -> None:
+    """Erase what broken uploads left, and the datasets past retention that no active job reads."""
+
+    def older(seconds: float) -> sa.ColumnElement[bool]:
+        return datasets.c.uploaded_at < now() - timedelta(seconds=seconds)
+
+    due = datasets.c.fingerprint.is_(None) & older(db.settings.helper_seconds)
+    if days := db.settings.retention_days:
+        in_use = sa.select(inputs.c.dataset_id).join(schema.jobs).where(jobs.ACTIVE)
+        due |= (
+            datasets.c.fingerprint.is_not(None)
+            & older(days * 86_400)
+            & datasets.c.id.not_in(in_use)
+        )
+    expired = sa.select(datasets.c.id, datasets.c.project_id).where(due)
     with db.read() as connection:
         found = connection.execute(expired).all()
     for id, project_id in found:
@@ -124,9 +138,19 @@ def expire(db: Database, days: float) -> int:
             lock_project(connection, project_id)
             if connection.scalar(expired.where(datasets.c.id == id).with_for_update()):
                 _erase(connection, Caller(project_id), id)
-    if found:
         db.scrub()
-    return len(found)
+
+
+def _reuse(connection: sa.Connection, caller: Caller, fingerprint: str) -> Row | None:
+    same = _visible(caller) & (datasets.c.fingerprint == fingerprint)
+    renewed = sa.update(datasets).where(same).values(uploaded_at=now()).returning(datasets)
+    if dataset := connection.execute(renewed).first():
+        audit.record(connection, caller, "upload", "dataset", dataset.id)
+    return dataset
+
+
+def _visible(caller: Caller) -> sa.ColumnElement[bool]:
+    return (datasets.c.project_id == caller.project_id) & datasets.c.fingerprint.is_not(None)
 
 
 def _erase(connection: sa.Connection, caller: Caller, id: UUID) -> None:
@@ -137,7 +161,7 @@ def _erase(connection: sa.Connection, caller: Caller, id: UUID) -> None:
 
 
 def _find(connection: sa.Connection, caller: Caller, id: UUID) -> Row:
-    owned = (datasets.c.id == id) & (datasets.c.project_id == caller.project_id)
+    owned = _visible(caller) & (datasets.c.id == id)
     dataset = connection.execute(sa.select(datasets).where(owned)).first()
     if dataset is None:
         raise NotFoundError.of("dataset", id)

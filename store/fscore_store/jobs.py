@@ -80,6 +80,8 @@ def page(
     where = [jobs.c.project_id == caller.project_id, jobs.c.kind == kind]
     if state:
         where.append(jobs.c.state == state)
+    if state in ("queued", "running"):
+        where.append(ACTIVE)  # for its index
     return db.page(jobs, *where, before=before, limit=limit)
 
 

@@ -84,7 +84,7 @@ datasets = Table(
     metadata,
     _id(),
     _project(),
-    Column("fingerprint", sa.Text, nullable=False),  # of the bytes and the read options
+    Column("fingerprint", sa.Text),  # of the bytes and read options; null until all is stored
     Column("name", sa.Text, nullable=False),
     Column("sha256", sa.Text, nullable=False),
     _count("size"),

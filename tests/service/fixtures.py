@@ -7,8 +7,6 @@ import pytest
 from tests.service.calls import Calls
 from tests.service.stack import missing_programs, running
 
-MODES = ["embedded", "cluster"]
-
 
 def need_servers():
     if missing := missing_programs():
@@ -29,7 +27,7 @@ def cluster():
         yield stack
 
 
-@pytest.fixture(params=MODES)
+@pytest.fixture(params=["embedded", "cluster"])
 def service(request):
     return request.getfixturevalue(request.param)
 

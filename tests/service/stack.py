@@ -163,6 +163,7 @@ class Stack:
             self.postgres = Postgres(self.folder)
             settings |= {"database_url": self.postgres.new_database(), "broker_url": self.redis.url}
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("FSCORE_")}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # each start would compile every import
         self.env |= {f"FSCORE_{k.upper()}": str(v) for k, v in settings.items() if v is not None}
         self.db = Database(Settings(**settings))
         serve = ["serve", "--port", self.port]

@@ -35,7 +35,7 @@ async def upload_dataset(
     caller: TheCaller,
 ) -> Response:
     """Store a table. The same bytes and options give the same `id`, so a retry is safe."""
-    if request.query_params:
+    if request.query_params.keys() & ReadOptions.model_fields.keys():
         raise Refusal(422, "invalid_request", "Give the options as form fields, not in the URL.")
     if (upload.file.size or 0) > (limit := service.db.settings.max_upload_bytes):
         raise Refusal(413, "too_large", f"The file is past the limit of {limit:,} bytes.")

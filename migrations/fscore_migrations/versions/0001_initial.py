@@ -69,7 +69,8 @@ def create_datasets() -> None:
     op.create_table(
         "datasets",
         *owned(),
-        *required(fingerprint=sa.Text, name=sa.Text, sha256=sa.Text, uploaded_at=TIME),
+        *optional(fingerprint=sa.Text),
+        *required(name=sa.Text, sha256=sa.Text, uploaded_at=TIME),
         *counts("size rows n_columns"),
         sa.UniqueConstraint("project_id", "fingerprint", name="datasets_fingerprint"),
     )
@@ -81,6 +82,8 @@ def create_datasets() -> None:
         sa.Column("number", sa.Integer, primary_key=True),
         *required(content=sa.LargeBinary),
     )
+    if op.get_context().dialect.name == "postgresql":  # compressing would double an upload's time
+        op.execute("ALTER TABLE chunks ALTER content SET STORAGE EXTERNAL")
 
 
 def create_jobs() -> None:
