@@ -1,6 +1,7 @@
 """The candidate columns as training saw them, and how to read them from any table."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 from typing import Self
 
@@ -37,7 +38,7 @@ class Features:
     def names(self) -> list[str]:
         return list(self.kinds)
 
-    @property
+    @cached_property
     def categorical(self) -> Bools:
         return np.array([name in self.levels for name in self.kinds])
 

@@ -191,7 +191,7 @@ class JobPlan:
 
     def _outer_front(self, found: Selection, test: Ints, rng: Generator) -> dict[int, float]:
         """A front has dozens of panels, so the search's own scorer fits them."""
-        train = found.rows
+        train = found.rows[: self.spec.search_rows or found.classifier.search_rows]
         test = sample(test, self.cohort.training.y, found.classifier.search_rows, rng)
         design = self.cohort.design(train, test)
         split = Split(np.arange(len(train)), len(train) + np.arange(len(test)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from fscore.arrays import Floats, Ints
+from fscore.arrays import Bools, Floats, Ints
 from fscore.optimizers.base import Optimizer
 from fscore.result import UsedClassifier
 from fscore.scoring.constraints import Constraints
@@ -18,7 +18,7 @@ from fscore.spec import Metric, Search
 
 @dataclass
 class Task:
-    """What a method gets: a run's training design, and a way to make objectives on it."""
+    """What a method gets: a run's training design, and ways to score masks on one budget."""
 
     design: Design
     groups: Ints
@@ -28,43 +28,66 @@ class Task:
     constraints: Constraints
     rng: Generator
     threads: int
-    _seed: int = field(init=False)
-    _latest: Objective | None = field(init=False, default=None)
-    _earlier: tuple[int, int] = field(init=False, default=(0, 0))
+    _objectives: list[Objective] = field(init=False, default_factory=list)
+    _tried: int = field(init=False, default=0)
 
-    def __post_init__(self) -> None:
-        self._seed = int(self.rng.integers(2**32))
+    def objective(self, classifier: UsedClassifier) -> Objective:
+        """The job's own objective for this classifier."""
+        objective = self._make(classifier, self.design, self.splits, self.constraints)
+        self._objectives.append(objective)
+        return objective
 
-    def objective(
+    def trial(
         self,
         classifier: UsedClassifier,
-        splits: Sequence[Split] | None = None,
-        metric: Metric | None = None,
-    ) -> Objective:
-        """By default the job's own objective. All share one budget, so use only the latest."""
-        self._earlier = self.evaluations, self.scored
-        budget = self.settings.max_evaluations
-        splits = splits or self.splits
-        self._latest = Objective(
-            self.design,
-            splits,
-            classifier.scorer(self.design, splits, self._seed),
-            metric=metric or self.settings.metric,
-            alpha=self.settings.alpha,
-            constraints=self.constraints,
-            rng=self.rng,
-            max_evaluations=budget and budget - self.evaluations,
-            threads=self.threads,
+        design: Design,
+        splits: Sequence[Split],
+        masks: Bools,
+        metric: Metric,
+    ) -> Floats:
+        """The errors of masks on a part of the design. They guide a method, and answer nothing."""
+        self.afford(len(masks))
+        self._tried += len(masks)
+        objective = self._make(
+            classifier, design, splits, Constraints.free(design.features), metric
         )
-        return self._latest
+        return objective(masks).fitness
+
+    def afford(self, masks: int) -> None:
+        """Raise `BudgetSpent` unless this many more masks may be scored."""
+        if self.evaluations + masks > (self.settings.max_evaluations or np.inf):
+            raise BudgetSpent
 
     @property
     def evaluations(self) -> int:
-        return self._earlier[0] + (self._latest.evaluations if self._latest else 0)
+        return self._tried + sum(objective.evaluations for objective in self._objectives)
 
     @property
     def scored(self) -> int:
-        return self._earlier[1] + (self._latest.scored if self._latest else 0)
+        return self._tried + sum(objective.scored for objective in self._objectives)
+
+    def _make(
+        self,
+        classifier: UsedClassifier,
+        design: Design,
+        splits: Sequence[Split],
+        constraints: Constraints,
+        metric: Metric | None = None,
+    ) -> Objective:
+        # `auto` samples for its quickest classifier, and the others train on a part of that.
+        most = self.settings.search_rows or classifier.search_rows
+        splits = [Split(train[:most], test) for train, test in splits]
+        return Objective(
+            design,
+            splits,
+            classifier.scorer(design, splits, int(self.rng.integers(2**32))),
+            metric=metric or self.settings.metric,
+            alpha=1 if metric else self.settings.alpha,
+            constraints=constraints,
+            rng=self.rng,
+            max_evaluations=self.settings.max_evaluations,
+            threads=self.threads,
+        )
 
 
 class Step(NamedTuple):

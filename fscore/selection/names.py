@@ -4,17 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import translate
+from functools import cached_property
 
 from fscore.errors import InputError
 from fscore.spec import Value
-from fscore.tables.levels import level_key
+from fscore.tables.levels import fold, level_key
 from fscore.tables.profile import Column, Profile
 
 MAX_PATTERNS = 200
-
-
-def _fold(name: str) -> str:
-    return " ".join(name.split()).casefold()
 
 
 def listing(names: Iterable[str], most: int = 10) -> str:
@@ -30,14 +27,18 @@ class Header:
     def __init__(self, profile: Profile, table: str = "the table") -> None:
         self._table = table
         self._exact = {column.name: column for column in profile.columns}
-        self._folded: dict[str, list[Column]] = {}
-        for column in profile.columns:
-            self._folded.setdefault(_fold(column.name), []).append(column)
+
+    @cached_property
+    def _folded(self) -> dict[str, list[Column]]:
+        folded: dict[str, list[Column]] = {}
+        for name, column in self._exact.items():
+            folded.setdefault(fold(name), []).append(column)
+        return folded
 
     def get(self, name: str) -> Column | None:
         if name in self._exact:
             return self._exact[name]
-        twins = self._folded.get(_fold(name), [])
+        twins = self._folded.get(fold(name), [])
         return twins[0] if len(twins) == 1 else None
 
     def find(self, name: str, field: str) -> Column:
@@ -51,7 +52,7 @@ class Header:
         names = {column.name for column in map(self.get, patterns) if column}
         wild = [pattern for pattern in patterns if not self.get(pattern)]
         for pattern in wild[:MAX_PATTERNS]:
-            keys = filter(re.compile(translate(_fold(pattern))).match, self._folded)
+            keys = filter(re.compile(translate(fold(pattern))).match, self._folded)
             matched = {column.name for key in keys for column in self._folded[key]}
             if not matched:
                 raise self._unknown(pattern, field)
@@ -61,7 +62,7 @@ class Header:
         return names
 
     def _unknown(self, name: str, field: str) -> InputError:
-        if near := get_close_matches(_fold(name), self._folded, n=1):
+        if near := get_close_matches(fold(name), self._folded, n=1):
             mend = f"Did you mean {listing(column.name for column in self._folded[near[0]])}?"
         else:
             mend = f"Its columns are {listing(self._exact)}."

@@ -1,10 +1,33 @@
-"""Orders of features, best first, and the nested panels that an order gives."""
+"""Ways to order features, best first, from one set of training rows."""
+
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
-from fscore.arrays import Bools, Floats, Ints
-from fscore.scoring.constraints import Constraints
+from fscore.arrays import Floats, Ints
+from fscore.scoring.classifiers import Knn, RandomForest
 from fscore.scoring.design import Design
+from fscore.scoring.forest import importances
+from fscore.selection.forward import forward_order
+from fscore.selection.method import Task
+from fscore.selection.splits import cross_splits
+
+FORWARD_STEPS = 50
+RANKING_FOREST = RandomForest(trees=50, max_depth=10, min_leaf=3)
+NEIGHBOURS = Knn(k=9)
+NEIGHBOUR_FEATURES = 16
+NEIGHBOUR_ROWS = 1500
+
+
+def narrow(design: Design, rows: Ints | slice, features: Ints | None = None) -> Design:
+    """The design of some rows, and of some features in the order given."""
+    if features is None:
+        return Design(design.x[rows], design.starts, design.y[rows], design.classes)
+    widths = np.diff(design.starts)[features]
+    starts = np.r_[0, np.cumsum(widths)]
+    columns = np.repeat(design.starts[features] - starts[:-1], widths) + np.arange(starts[-1])
+    return Design(design.x.take(columns, axis=1)[rows], starts, design.y[rows], design.classes)
 
 
 def f_scores(design: Design) -> Floats:
@@ -23,25 +46,60 @@ def descending(scores: Floats) -> Ints:
     return np.argsort(-scores, kind="stable")
 
 
-def nested_panels(order: Ints, sizes: Ints, constraints: Constraints) -> Bools:
-    """For each size, the required features and then the first of `order` that fit the budget."""
-    order = np.r_[np.flatnonzero(constraints.required), order[~constraints.required[order]]]
-    place = np.full(len(constraints.required), np.iinfo(np.intp).max)
-    spent, taken, most = 0.0, 0, sizes.max()
-    for feature in order:
-        if spent + constraints.costs[feature] <= constraints.max_cost * (1 + 1e-12):
-            spent += constraints.costs[feature]
-            place[feature], taken = taken, taken + 1
-            if taken == most:
-                break
-    return place < sizes[:, None]
+class Rankings:
+    """Each order has every feature, and is worked out when first asked for."""
 
+    def __init__(self, task: Task, rows: Ints, curved: Callable[[], Design]) -> None:
+        self._task, self._rows, self._curved = task, rows, curved
+        self._design = narrow(task.design, rows)
 
-def panel_sizes(constraints: Constraints, most: int) -> Ints:
-    """Every allowed size up to 10 or so, then steps of about a fifth, up to `most`."""
-    low = max(constraints.min_features, int(constraints.required.sum()))
-    high = max(low, min(constraints.max_features, max(most, 2 * low)))
-    sizes = [low]
-    while sizes[-1] < high:
-        sizes.append(min(high, sizes[-1] + max(1, sizes[-1] // 5)))
-    return np.array(sizes)
+    @cached_property
+    def alone(self) -> Ints:
+        """By F score. It repeats information, but varies least on few rows."""
+        return descending(f_scores(self._design))
+
+    @cached_property
+    def linear(self) -> Ints:
+        return self._forward(self._design, shrink=0.1)
+
+    @cached_property
+    def thrifty(self) -> Ints:
+        """By gain for the money, so that one dear column does not crowd out several cheap ones."""
+        limits = self._task.constraints
+        weights = 1 / (limits.costs / (limits.max_cost or 1) + 0.01)
+        return self._forward(self._design, shrink=0.1, weights=weights)
+
+    @cached_property
+    def bent(self) -> Ints:
+        return self._forward(narrow(self._curved(), self._rows), shrink=0.05)
+
+    @cached_property
+    def forest(self) -> Ints:
+        """Drop the least important features and grow the forest again, which finds interactions."""
+        order, kept = np.arange(self._design.features), self._design.features
+        while True:
+            design = narrow(self._design, slice(RANKING_FOREST.search_rows), order[:kept])
+            gains = importances(design, RANKING_FOREST, int(self._task.rng.integers(2**32)))
+            order[:kept] = order[descending(gains)]
+            if kept <= 4:
+                return order
+            kept = max(4, min(int(0.6 * kept), max(100, kept // 10)))
+
+    @cached_property
+    def neighbours(self) -> Ints:
+        """The forest's best, in reverse of the order in which k-NN can spare them."""
+        best, task = self.forest[:NEIGHBOUR_FEATURES], self._task
+        design = narrow(self._design, slice(NEIGHBOUR_ROWS), best)
+        splits = cross_splits(design.y, task.groups[self._rows[:NEIGHBOUR_ROWS]], 5, task.rng)
+        order, left = np.arange(len(best)), np.ones(len(best), dtype=bool)
+        for place in range(len(best) - 1, 0, -1) if len(splits) > 1 else ():
+            without = left & ~np.eye(len(best), dtype=bool)[left]
+            spared = task.trial(NEIGHBOURS, design, splits, without, "brier").argmin()
+            order[place] = np.flatnonzero(left)[spared]
+            left[order[place]] = False
+            order[0] = left.argmax()
+        return np.concatenate([best[order], self.forest[NEIGHBOUR_FEATURES:]])
+
+    def _forward(self, design: Design, shrink: float, weights: Floats | float = 1) -> Ints:
+        first = forward_order(design, self._task.constraints, FORWARD_STEPS, shrink, weights)
+        return np.concatenate([first, self.alone[~np.isin(self.alone, first)]])

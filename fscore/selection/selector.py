@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, TransformerTags, check_consistent_length, check_random_state
+from sklearn.utils import (
+    Tags,
+    TransformerTags,
+    assert_all_finite,
+    check_consistent_length,
+    check_random_state,
+)
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
@@ -53,6 +59,7 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         """`groups` gives each row's patient, whose rows then stay together in the inner folds."""
         frame = self._frame(X, reset=True)
         y = column_or_1d(y, warn=True)
+        assert_all_finite(y, input_name="y")
         check_classification_targets(y)
         check_consistent_length(frame, y, groups)
         self.classes_, codes = np.unique(y, return_inverse=True)
