@@ -1,7 +1,8 @@
 """A typed client of the HTTP service."""
 
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -28,7 +29,7 @@ from fscore_api.models import (
     Status,
     Study,
 )
-from fscore_cli.connection import Connection, ServiceError, WorkError, parse, pause, service_url
+from fscore_cli.connection import Connection, ServiceError, WorkError, parse, service_url
 from fscore_cli.credentials import key_for
 
 if TYPE_CHECKING:
@@ -47,6 +48,8 @@ _EVENTS: dict[str, type[Event]] = {
     "restart": RestartEvent,
 }
 _ENDED = ("succeeded", "failed", "cancelled")
+_LOST = (httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError)
+_RECONNECT_SECONDS = 0.2
 _SILENCE = httpx.Timeout(45, connect=10)
 """A stream that misses three keep-alives is dead."""
 
@@ -71,8 +74,7 @@ class Work(Generic[S, R]):
 
     def events(self) -> Iterator[Event]:
         """Every event once, from the first to the last state, across lost connections."""
-        connection, last = self._connection, "0"
-        pauses = connection.pauses()
+        last = "0"
 
         def connect(http: httpx.Client) -> httpx.Response:
             url, resume = f"{self._path}/events", {"Last-Event-ID": last}
@@ -80,19 +82,14 @@ class Work(Generic[S, R]):
             return http.send(request, stream=True)
 
         while True:
-            cause: object = "the stream ended early"
-            with closing(connection.send(connect)) as response:
-                try:
-                    for sent in EventSource(response).iter_sse():
-                        pauses = connection.pauses()
-                        if sent.event in _EVENTS:
-                            last = sent.id
-                            yield (event := parse(_EVENTS[sent.event], sent.data))
-                            if isinstance(event, StateEvent) and event.state in _ENDED:
-                                return
-                except httpx.TransportError as error:
-                    cause = error
-            pause(pauses, connection.unreachable(cause))
+            with closing(self._connection.send(connect)) as response, suppress(*_LOST):
+                for sent in EventSource(response).iter_sse():
+                    if sent.event in _EVENTS:
+                        last = sent.id
+                        yield (event := parse(_EVENTS[sent.event], sent.data))
+                        if isinstance(event, StateEvent) and event.state in _ENDED:
+                            return
+            time.sleep(_RECONNECT_SECONDS)
 
     def result(self) -> R:
         """Wait for the end. Work that failed or was cancelled raises a `WorkError`."""

@@ -1,9 +1,9 @@
 """Requests to a service: the key, the retries and the errors."""
 
-import itertools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 from typing import TypeVar
 
 import httpx
@@ -18,7 +18,8 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 FIRST_CONTACT_SECONDS = 2
 """An address that has never answered is more likely mistyped than restarting."""
 
-_PASSING = (429, 502, 503, 504)
+MAX_PAUSE_SECONDS = 5
+_PASSING = (None, 429, 502, 503, 504)
 
 
 class ServiceError(Exception):
@@ -56,29 +57,22 @@ class Connection:
 
     def send(self, request: Callable[[httpx.Client], httpx.Response]) -> httpx.Response:
         """The successful response, or a `ServiceError`."""
-        pauses = self.pauses()
+        first_failure, pause = None, 0.1
         while True:
             try:
                 response = request(self.http)
                 self._answered = True
                 if response.is_success:
                     return response
-                error = refusal(response)
+                error = _refusal(response)
             except httpx.TransportError as cause:
-                error = self.unreachable(cause)
-            pause(pauses, error)
-
-    def pauses(self) -> Iterator[float]:
-        """Growing waits, for as long after the first failure as retries may go on."""
-        began = time.monotonic()
-        for attempt in itertools.count():
-            allowed = self.retry_seconds if self._answered else FIRST_CONTACT_SECONDS
-            if time.monotonic() - began >= min(allowed, self.retry_seconds):
-                return
-            yield min(5, 0.1 * 2 ** min(attempt, 6))
-
-    def unreachable(self, cause: object) -> ServiceError:
-        return ServiceError("unreachable", f"No answer from {self.http.base_url}: {cause}.")
+                error = ServiceError("unreachable", f"No answer from {self.http.base_url}: {cause}")
+            first_failure = first_failure or time.monotonic()
+            allowed = min(self.retry_seconds, inf if self._answered else FIRST_CONTACT_SECONDS)
+            if error.status not in _PASSING or time.monotonic() + pause > first_failure + allowed:
+                raise error
+            time.sleep(pause)
+            pause = min(2 * pause, MAX_PAUSE_SECONDS)
 
 
 def service_url(text: str) -> httpx.URL:
@@ -91,14 +85,7 @@ def service_url(text: str) -> httpx.URL:
     )
 
 
-def pause(pauses: Iterator[float], error: ServiceError) -> None:
-    """Wait for the next try, or raise an error that is final or has lasted too long."""
-    if error.status not in (None, *_PASSING) or (seconds := next(pauses, None)) is None:
-        raise error
-    time.sleep(seconds)
-
-
-def refusal(response: httpx.Response) -> ServiceError:
+def _refusal(response: httpx.Response) -> ServiceError:
     try:
         problem = Problem.model_validate_json(response.read(), extra="ignore")
     except ValidationError:

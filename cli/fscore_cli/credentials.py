@@ -1,6 +1,5 @@
 """Find the key for a service. The embedded service's key goes to that service alone."""
 
-import fcntl
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +21,8 @@ _SAME_SOCKET = {
 @contextmanager
 def announced(settings: Settings, listener: socket.socket) -> Iterator[None]:
     """Mark an address as this data folder's service, by a lock that ends with the process."""
+    import fcntl  # Windows has none, and can still be a client.
+
     path = settings.private_file(_marker(*listener.getsockname()[:2]))
     with path.open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
@@ -50,6 +51,8 @@ def _marker(host: str, port: int) -> str:
 
 def _held(marker: Path) -> bool:
     with suppress(OSError), marker.open() as file:
+        import fcntl
+
         try:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:

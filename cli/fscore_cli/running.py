@@ -76,9 +76,9 @@ def exit_codes() -> Iterator[None]:
         _stop(BAD_INPUT, f"Error: {error}")
     except MemoryError:
         _stop(FAILED, "Error: out of memory. Try fewer --threads.")
-    except WorkError as error:
-        _stop(FAILED, f"Error: {error}")
     except ServiceError as error:
+        if isinstance(error, WorkError) or error.code == "not_found":
+            _stop(FAILED, f"Error: {error}")
         _stop(BAD_INPUT if error.status in (400, 413, 422) else NO_SERVICE, f"Error: {error}")
 
 

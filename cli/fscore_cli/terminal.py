@@ -21,8 +21,10 @@ _SEVERITY_STYLES = {"critical": "bold red", "warning": "yellow", "info": "dim"}
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Text as it is, with each control character spelled out."""
+    """Text as it is, but for spelling out control characters and those the terminal lacks."""
     spelled = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    spelled = spelled.encode(encoding, "backslashreplace").decode(encoding)
     return Text(spelled, style, overflow="fold")
 
 
