@@ -57,7 +57,7 @@ class Knn(Classifier):
 class Logistic(Classifier):
     """Logistic regression with a ridge penalty; multinomial past two classes."""
 
-    search_rows: ClassVar[int] = 20_000
+    search_rows: ClassVar[int] = 10_000
     fit_rows: ClassVar[int] = 200_000
 
     name: Literal["logistic"] = "logistic"
@@ -78,7 +78,7 @@ class Logistic(Classifier):
 class RandomForest(Classifier):
     """The mean of trees grown on bootstrap samples, each split from a few random columns."""
 
-    search_rows: ClassVar[int] = 5_000
+    search_rows: ClassVar[int] = 3_000
     fit_rows: ClassVar[int] = 100_000
 
     name: Literal["random_forest"] = "random_forest"

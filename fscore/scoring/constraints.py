@@ -46,8 +46,8 @@ class Constraints:
 
         A mask keeps as many of its own features as fit, and gains random ones to reach
         `min_features`. But cutting thousands of features down to ten at random would be random
-        search. So the features of `best` mostly come first: those that the mask shares, and, the
-        further it outgrows twice `best`, those that it lacks. An empty `best` makes the repair blind.
+        search. So most features of `best` come first: those that the mask shares and, if it is
+        many times larger, those that it lacks. An empty `best` makes the repair blind.
         """
         repaired = np.array(masks, bool, order="C")
         broken = (~self.allows(repaired)).nonzero()[0]

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from fscore.scoring.classifiers import RandomForest
 
 _BINS = 64
+_GROUP = 4
+"""Columns counted in one pass. Alone, each addition to a busy bin would wait for the last."""
 _DRAWS_PER_ROW = 1.58
 """The mean number of times that a bootstrap draws a row that it draws at all: 1 / (1 - 1 / e)."""
 
@@ -46,15 +48,14 @@ class _Tree(NamedTuple):
     """The test rows, likewise: `row << 32 | place in the result`."""
     spare: Ints
     columns: Ints
-    counts: Ints
-    """The node's draws of each class."""
     cells: Ints
-    histogram: Ints
-    """The draws in each bin, flat and as (class, vector, lane). All zeros between uses."""
-    carried: Ints
-    """Class, lane: the draws in the bins that a scan has passed."""
+    histograms: Ints
+    """The draws in each bin, flat and as (class, column, vector, lane). Zeros between uses."""
+    running: Ints
+    """Class, vector, lane: the draws up to each bin of the column last scanned."""
     nodes: Ints
-    """A stack of each node's range of `sample`, its range of `asked`, and its depth."""
+    counts: Ints
+    """A stack of nodes: ranges of `sample` and `asked`, and depth; and draws of each class."""
     stream: Stream
 
 
@@ -136,19 +137,19 @@ def _grow(
     forest: _Forest, columns: Ints, train: Ints, test: Ints, seed: int, votes: Floats, gains: Floats
 ) -> None:
     """Add each tree's leaf shares to the test rows' `votes`, and its splits to `gains`, if any."""
-    classes = votes.shape[1]
-    cells = aligned(classes * _BINS).view(np.int32)
-    cells.fill(0)
+    classes, vectors = votes.shape[1], _BINS // LANES
+    room = aligned((_GROUP + 1) * classes * _BINS).view(np.int32).reshape(_GROUP + 1, -1)
+    room.fill(0)
     tree = _Tree(
         np.empty(len(train), np.int64),
         np.empty(len(test), np.int64),
         np.empty(max(len(train), len(test)), np.int64),
         columns,
-        np.empty(classes, np.int64),
-        cells,
-        cells.reshape(classes, _BINS // LANES, LANES),
-        aligned(classes * LANES).view(np.int32).reshape(classes, LANES),
+        room.ravel(),
+        room[:_GROUP].reshape(classes, _GROUP, vectors, LANES),
+        room[_GROUP].reshape(classes, vectors, LANES),
         np.empty((forest.max_depth + 2, 5), np.int64),
+        np.empty((forest.max_depth + 2, classes), np.int32),
         np.empty(1, np.uint64),
     )
     for place in range(len(test)):
@@ -161,45 +162,47 @@ def _grow(
 
 @inlined
 def _bootstrap(forest: _Forest, tree: _Tree, train: Ints) -> int:
+    """Fill the root, and return how many distinct rows it has."""
     draws, size = tree.spare, 0
-    for place in range(len(train)):
-        draws[place] = 0
+    draws.fill(0)
+    tree.counts[0].fill(0)
     for _ in range(len(train)):
         draws[draw(tree.stream, len(train))] += 1
     for place, row in enumerate(train):
         tree.sample[size] = row << 32 | forest.y[row] << 16 | draws[place]
+        tree.counts[0, forest.y[row]] += draws[place]
         size += draws[place] > 0
     return size
 
 
 @inlined
 def _descend(forest: _Forest, tree: _Tree, size: int, votes: Floats, gains: Floats) -> None:
-    nodes, counts = tree.nodes, tree.counts
-    top = _push(nodes, 0, (0, size, 0, len(tree.asked), 0))
+    top = _push(tree.nodes, 0, (0, size, 0, len(tree.asked), 0))
     while top:
         top -= 1
-        start, end, first, last, depth = nodes[top]
+        start, end, first, last, depth = tree.nodes[top]
         if first == last and not len(gains):
             continue
-        sample, asked = tree.sample[start:end], tree.asked[first:last]
-        weight, purity = _count(sample, counts)
-        column, cut, gain = -1, 0, 0.0
-        if depth < forest.max_depth and purity < weight * weight and weight >= 2 * forest.min_draws:
-            column, cut, gain = _choose(forest, tree, sample, weight)
+        sample, asked, counts = tree.sample[start:end], tree.asked[first:last], tree.counts[top]
+        weight = purity = 0
+        for count in counts:
+            weight, purity = weight + count, purity + count * count
+        column, cut, score = -1, 0, 0.0
+        if depth < forest.max_depth and purity < weight**2 and weight >= 2 * forest.min_draws:
+            column, cut, score = _choose(forest, tree, sample, top, weight)
         if column < 0:
-            for c in range(len(counts)):
-                share = np.float32(counts[c] / weight)
-                for item in asked:
-                    votes[item & 0xFFFFFFFF, c] += share
+            _vote(asked, counts, weight, votes)
             continue
         if len(gains):
-            gains[column] += max(gain - purity / weight, 0.0)
+            gains[column] += max(score - purity / weight, 0.0)
         middle, above = _partition(sample, forest.bins[column], cut, tree.spare)
-        # Unseen values part halfway between the two sides.
+        # Unseen values part halfway between the two sides; a tie goes either way.
         halfway = (cut + above - (end & 1)) // 2
         divide, _ = _partition(asked, forest.bins[column], halfway, tree.spare)
-        top = _push(nodes, top, (start + middle, end, first + divide, last, depth + 1))
-        top = _push(nodes, top, (start, start + middle, first, first + divide, depth + 1))
+        for c in range(len(counts)):
+            counts[c] -= tree.counts[top + 1, c]
+        top = _push(tree.nodes, top, (start + middle, end, first + divide, last, depth + 1))
+        top = _push(tree.nodes, top, (start, start + middle, first, first + divide, depth + 1))
 
 
 @inlined
@@ -210,60 +213,74 @@ def _push(nodes: Ints, top: int, node: tuple[int, ...]) -> int:
 
 
 @inlined
-def _count(sample: Ints, counts: Ints) -> tuple[int, int]:
-    """Count the draws of each class. Returns their sum, and the sum of their squares."""
-    for c in range(len(counts)):
-        counts[c] = 0
-    for item in sample:
-        counts[item >> 16 & 0xFFFF] += item & 0xFFFF
-    weight = purity = 0
-    for count in counts:
-        weight, purity = weight + count, purity + count * count
-    return weight, purity
+def _vote(asked: Ints, counts: Ints, weight: int, votes: Floats) -> None:
+    for c, count in enumerate(counts):
+        if count:
+            share = np.float32(count / weight)
+            for item in asked:
+                votes[item & 0xFFFFFFFF, c] += share
 
 
 @inlined
-def _choose(forest: _Forest, tree: _Tree, sample: Ints, weight: int) -> tuple[int, int, float]:
-    """The best cut of sqrt(columns) random columns, or of more until one of them can be cut."""
+def _choose(
+    forest: _Forest, tree: _Tree, sample: Ints, node: int, weight: int
+) -> tuple[int, int, float]:
+    """The best cut of sqrt(columns) random columns, or of more until one of them can be cut.
+
+    The left side's class counts are left on the stack, above the node's.
+    """
     columns, enough = tree.columns, int(np.sqrt(len(tree.columns)))
-    chosen, best = -1, 0
-    for tried in range(len(columns)):
-        if tried >= enough and best:
-            break
-        pick = tried + draw(tree.stream, len(columns) - tried)
-        column, columns[pick] = columns[pick], columns[tried]
-        columns[tried], bins = column, forest.bins[column]
-        for item in sample:
-            cell = (item >> 16 & 0xFFFF) * _BINS + (bins[np.uint64(item >> 32)] & _BINS - 1)
-            tree.cells[cell] += item & 0xFFFF
-        key = _scan(tree, (forest.levels[column] - 1) // LANES + 1, weight, forest.min_draws)
-        if key // _BINS > best // _BINS:
-            chosen, best = column, key
-    return chosen, ~best % _BINS, float(np.int32(best).view(np.float32))
+    chosen, best, cut, tried = -1, 0, 0, 0
+    while tried < enough or (not best and tried < len(columns)):
+        group = columns[tried : tried + min(max(enough - tried, 1), _GROUP)]
+        for place in range(tried, tried + len(group)):
+            pick = place + draw(tree.stream, len(columns) - place)
+            columns[place], columns[pick] = columns[pick], columns[place]
+        tried += len(group)
+        _count(forest.bins, group, sample, tree.cells)
+        for slot, column in enumerate(group):
+            vectors = (forest.levels[column] + LANES - 1) // LANES
+            key = _scan(tree, slot, vectors, tree.counts[node], weight, forest.min_draws)
+            if key & -_BINS > best:
+                chosen, best, cut = column, key & -_BINS, ~key & _BINS - 1
+                for c in range(len(tree.running)):
+                    left = tree.running[c, cut // LANES, cut % LANES]
+                    tree.counts[node + 1, c] = min(left, tree.counts[node, c])
+    return chosen, cut, float(np.int32(best).view(np.float32))
 
 
 @inlined
-def _scan(tree: _Tree, vectors: int, weight: int, min_draws: int) -> int:
-    """The histogram's best cut, or 0: the bits of its score, ending in the complement of its bin.
+def _count(bins: Ints, group: Ints, sample: Ints, cells: Ints) -> None:
+    """Fill a histogram for each column of the group. Its empty slots get zeros."""
+    last = len(group) - 1
+    a, b, c, d = group[0], group[min(1, last)], group[min(2, last)], group[last]
+    columns = bins[a], bins[b], bins[c], bins[d]
+    for item in sample:
+        row, first = np.uint64(item >> 32), (item >> 16 & 0xFFFF) * _GROUP
+        for slot in range(_GROUP):
+            cell = (first + slot) * _BINS + (columns[slot][row] & _BINS - 1)
+            cells[cell] += item & (0xFFFF if slot <= last else 0)
+
+
+@inlined
+def _scan(tree: _Tree, slot: int, vectors: int, counts: Ints, weight: int, min_draws: int) -> int:
+    """A histogram's best cut, or 0: the bits of its score, ending in the complement of its bin.
 
     The score is `sum(left**2) / sum(left) + sum(right**2) / sum(right)` over the classes, which
     rises as Gini impurity falls.
     """
-    best = lanes.zeros_like(tree.histogram)
+    best = lanes.zeros_like(tree.running)
     complements = lanes.running_sum(best - 1) + _BINS
-    for c in range(len(tree.counts)):
-        store(tree.carried, c, 0)
     for vector in range(vectors):
         size = lefts = rights = lanes.to_floats(lanes.zeros_like(best))
-        for c in range(len(tree.counts)):
-            if tree.counts[c]:
-                running = lanes.running_sum(load(tree.histogram, (c, vector))) + load(
-                    tree.carried, c
-                )
-                store(tree.histogram, (c, vector), 0)
-                store(tree.carried, c, lanes.last(running))
-                left = lanes.to_floats(running)
-                right = left - tree.counts[c]
+        for c, count in enumerate(counts):
+            if count:
+                running = lanes.running_sum(load(tree.histograms, (c, slot, vector)))
+                if vector:
+                    running = running + tree.running[c, vector - 1, LANES - 1]
+                store(tree.histograms, (c, slot, vector), 0)
+                store(tree.running, (c, vector), running)
+                left, right = lanes.to_floats(running), lanes.to_floats(running - count)
                 size, lefts, rights = size + left, lefts + left * left, rights + right * right
         rest = size * -1 + weight
         key = lanes.to_bits((lefts * rest + rights * size) / (size * rest)) & -_BINS | complements

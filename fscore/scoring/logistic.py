@@ -1,8 +1,9 @@
 """The compiled logistic-regression scorer.
 
 It minimises scikit-learn's loss, `-sum(log p) + |w|**2 / (2 c)` with a free intercept, by L-BFGS.
-Few steps are needed: a Hessian, refreshed when it goes stale, preconditions them, and each split
-of a mask starts where the one before it ended.
+Few steps are needed: the Hessian preconditions them, and each split of a mask starts where the one
+before it ended. That fit saw this split's test rows. Only a Hessian of this split's own rows is
+sure to undo what they taught a rare column, so none is carried over.
 
 Every pass covers all the rows. A split's test rows have weight 0, and their risks fall out.
 """
@@ -23,7 +24,7 @@ _TOLERANCE = 2e-3
 _MAX_STEPS = 200
 _MEMORY = 8
 """Past steps that shape the next one."""
-_BLOCK = 256
+_BLOCK = 128
 """The Hessian is kept in diagonal blocks of this many columns, which bounds its cost."""
 _GROUP = 4
 """Columns that a pass takes side by side."""
@@ -53,11 +54,9 @@ class _Fit(NamedTuple):
     squares: Floats
     """The mean square of each column of the table."""
     risks: Floats
-    curvature: Floats
-    """Each row's weight times its mean `p (1 - p)`."""
     scratch: Floats
     factor: Floats
-    """The Cholesky factor of the Hessian's blocks, with its diagonal inverted."""
+    """For each class, the Cholesky factor of its Hessian's blocks, with the diagonal inverted."""
     moves: Floats
     changes: Floats
     """A ring of past steps, and of what each did to the gradient."""
@@ -111,13 +110,13 @@ def _score(table: Floats, squares: Floats, chosen: Ints, problem: _Problem, out:
     columns[0] = len(table) - 2
     for place, column in enumerate(chosen):
         columns[1 + place] = column
-    size = width * (1 if classes == 2 else classes)
-    rows = aligned((classes + 2) * tiles * LANES).reshape(classes + 2, tiles, LANES)
-    factor, ring = np.empty((width, min(width, _BLOCK))), np.empty((2, _MEMORY))
-    past = np.empty((2, _MEMORY, size))
-    fit = _Fit(table, columns, squares, rows[2:], rows[0], rows[1], factor, past[0], past[1], ring)
-    vectors = np.zeros((4, size))
-    steps, factored = 0, 0.0
+    fitted = 1 if classes == 2 else classes
+    rows = aligned((classes + _GROUP) * tiles * LANES).reshape(-1, tiles, LANES)
+    factor, ring = np.empty((fitted, width, min(width, _BLOCK))), np.empty((2, _MEMORY))
+    past, vectors = np.empty((2, _MEMORY, fitted * width)), np.zeros((4, fitted * width))
+    fit = _Fit(
+        table, columns, squares, rows[:classes], rows[classes:], factor, past[0], past[1], ring
+    )
     for split in range(len(problem.counts)):
         counts = problem.counts[split]
         present = total = 0
@@ -126,7 +125,7 @@ def _score(table: Floats, squares: Floats, chosen: Ints, problem: _Problem, out:
         if present > 1:
             # Of two classes scikit-learn penalises the difference, which doubles the penalty.
             penalty = problem.penalty * (2 if present == 2 < classes else 1)
-            steps, factored = _minimise(fit, problem, split, penalty, vectors, steps, factored)
+            _minimise(fit, problem, split, penalty, vectors)
         for place in range(problem.bounds[split], problem.bounds[split + 1]):
             tile, lane = problem.tests[place] // LANES, problem.tests[place] % LANES
             for c in range(classes):
@@ -134,22 +133,16 @@ def _score(table: Floats, squares: Floats, chosen: Ints, problem: _Problem, out:
 
 
 @inlined
-def _minimise(
-    fit: _Fit,
-    problem: _Problem,
-    split: int,
-    penalty: float,
-    vectors: Floats,
-    steps: int,
-    factored: float,
-) -> tuple[int, float]:
-    """Fit one split. `steps` were taken since the Hessian was made, at curvature `factored`."""
+def _minimise(fit: _Fit, problem: _Problem, split: int, penalty: float, vectors: Floats) -> None:
     coefficients, gradient, before, direction = vectors[0], vectors[1], vectors[2], vectors[3]
     curvature = _evaluate(fit, problem, split, penalty, coefficients, gradient)
-    for step in range(_MAX_STEPS):
-        stale = step > 0 and step % (6 + fit.factor.shape[1] // 4) == 0
-        if stale or not factored / 2 < curvature < factored * 2:
-            _factorise(fit, penalty)
+    steps, factored = 0, 0.0
+    for _ in range(_MAX_STEPS):
+        # A wider Hessian costs more, so it is kept for longer.
+        if steps > 5 + fit.factor.shape[2] // 8 or not factored / 2 < curvature < factored * 2:
+            for c in range(-len(fit.factor), 0):
+                _hessian(fit, problem.weights[split], fit.risks[c], fit.factor[c])
+                _factorise(fit.factor[c], penalty)
             steps, factored = 0, curvature
         reach = _aim(fit, steps, gradient, direction)
         if reach < _TOLERANCE:
@@ -171,7 +164,6 @@ def _minimise(
         _add(fit.changes[slot], -1.0, before)
         fit.ring[0, slot] = _inner(fit.moves[slot], fit.changes[slot])
         steps = steps + 1 if fit.ring[0, slot] > 0 else 0
-    return steps, factored
 
 
 @inlined
@@ -180,33 +172,30 @@ def _evaluate(
 ) -> float:
     """Update the risks and the gradient, and return the rows' total curvature."""
     risks, width = fit.risks, len(fit.columns)
-    first = len(risks) - len(coefficients) // width
+    first = len(risks) - len(fit.factor)
     for c in range(len(risks)):
         for tile in range(risks.shape[1]):
             store(risks, (c, tile), 0.0 if problem.counts[split, c] else _ABSENT)
         if c >= first:
             _combine(fit, coefficients[(c - first) * width :], risks[c])
-    curvature = _softmax(fit, problem.weights[split], first)
+    curvature = _softmax(risks, problem.weights[split])
     for c in range(first, len(risks)):
         for tile in range(risks.shape[1]):
             risk = load(risks, (c, tile))
             residual = lanes.where_equal(load(problem.y, tile), c, risk - 1.0, risk)
-            store(fit.scratch, tile, residual * load(problem.weights, (split, tile)))
+            store(fit.scratch, (0, tile), residual * load(problem.weights, (split, tile)))
         start = (c - first) * width
-        _project(fit, 0, width, gradient[start:])
+        _project(fit, fit.scratch[0], gradient[start:])
         _add(gradient[start + 1 : start + width], penalty, coefficients[start + 1 :])
     return curvature
 
 
 @inlined
-def _softmax(fit: _Fit, weights: Floats, first: int) -> float:
-    risks, curvature = fit.risks, lanes.zeros_like(weights)
+def _softmax(risks: Floats, weights: Floats) -> float:
+    """Turn log-odds into risks, and return the weighted sum of `p (1 - p)`."""
+    curvature = lanes.zeros_like(weights)
     for tile in range(len(weights)):
-        top, total, spread = (
-            load(risks, (0, tile)),
-            lanes.zeros_like(risks),
-            lanes.zeros_like(risks),
-        )
+        top, total = load(risks, (0, tile)), lanes.zeros_like(risks)
         for c in range(1, len(risks)):
             top = max(top, load(risks, (c, tile)))
         for c in range(len(risks)):
@@ -216,10 +205,7 @@ def _softmax(fit: _Fit, weights: Floats, first: int) -> float:
         for c in range(len(risks)):
             risk = load(risks, (c, tile)) / total
             store(risks, (c, tile), risk)
-            spread = spread + risk - risk * risk
-        spread = spread * load(weights, tile) * (1 / (len(risks) - 1 + first))
-        store(fit.curvature, tile, spread)
-        curvature = curvature + spread
+            curvature = curvature + (risk - risk * risk) * load(weights, tile)
     return float(lanes.total(curvature)) + 1e-9
 
 
@@ -238,28 +224,46 @@ def _combine(fit: _Fit, coefficients: Floats, out: Floats) -> None:
 
 
 @inlined
-def _project(fit: _Fit, first: int, end: int, out: Floats) -> None:
-    """`out = x[:, first:end].T @ scratch`, with `end` rounded up to a whole group."""
-    for start in range(first, end, _GROUP):
-        sums = lanes.registers(lanes.zeros_like(fit.scratch))
-        for tile in range(len(fit.scratch)):
-            values = load(fit.scratch, tile)
+def _project(fit: _Fit, residuals: Floats, out: Floats) -> None:
+    """`out = x.T @ residuals`."""
+    for start in range(0, len(fit.columns), _GROUP):
+        sums = lanes.registers(lanes.zeros_like(residuals))
+        for tile in range(len(residuals)):
+            values = load(residuals, tile)
             for j in range(_GROUP):
                 sums[j] = sums[j] + load(fit.table, (fit.columns[start + j], tile)) * values
         for j in range(_GROUP):
-            out[start - first + j] = lanes.total(sums[j])
+            out[start + j] = lanes.total(sums[j])
 
 
 @inlined
-def _factorise(fit: _Fit, penalty: float) -> None:
-    for i in range(len(fit.columns)):
-        first, last, row = i - i % _BLOCK, i % _BLOCK, fit.factor[i]
-        for tile in range(len(fit.scratch)):
-            weighted = load(fit.table, (fit.columns[i], tile)) * load(fit.curvature, tile)
-            store(fit.scratch, tile, weighted)
-        _project(fit, first, i + 1, row)
+def _hessian(fit: _Fit, weights: Floats, risks: Floats, out: Floats) -> None:
+    """The lower triangle of each diagonal block of `x.T @ diag(weights p (1 - p)) @ x`."""
+    height = LANES // _GROUP
+    for top in range(0, len(fit.columns), height):
+        for tile in range(len(risks)):
+            risk = load(risks, tile)
+            spread = (risk - risk * risk) * load(weights, tile)
+            for i in range(height):
+                store(
+                    fit.scratch, (i, tile), load(fit.table, (fit.columns[top + i], tile)) * spread
+                )
+        for left in range(top - top % _BLOCK, top + height, _GROUP):
+            sums = lanes.registers(lanes.zeros_like(risks))
+            for tile in range(len(risks)):
+                for cell in range(LANES):
+                    values = load(fit.table, (fit.columns[left + cell % _GROUP], tile))
+                    sums[cell] = sums[cell] + values * load(fit.scratch, (cell // _GROUP, tile))
+            for cell in range(LANES):
+                out[top + cell // _GROUP, left % _BLOCK + cell % _GROUP] = lanes.total(sums[cell])
+
+
+@inlined
+def _factorise(factor: Floats, penalty: float) -> None:
+    for i, row in enumerate(factor):
+        first, last = i - i % _BLOCK, i % _BLOCK
         for j in range(last):
-            above = fit.factor[first + j]
+            above = factor[first + j]
             row[j] = (row[j] - _inner(row[:j], above)) * above[j]
         # Rounding must not make the pivot of a repeated column negative.
         pivot = max(row[last] - _inner(row[:last], row), 0.0) + 1e-5 * row[last]
@@ -275,8 +279,14 @@ def _aim(fit: _Fit, steps: int, gradient: Floats, direction: Floats) -> float:
         slot = step % _MEMORY
         fit.ring[1, slot] = _inner(fit.moves[slot], direction) / fit.ring[0, slot]
         _add(direction, -fit.ring[1, slot], fit.changes[slot])
-    for start in range(0, len(direction), width):
-        _solve(fit.factor, direction[start:])
+    for c in range(len(fit.factor)):
+        _solve(fit.factor[c], direction[c * width :])
+    if len(fit.factor) > 1:
+        # A shift that all classes share changes no risk, so the optimum has none.
+        for j in range(width):
+            shift = direction[j::width].sum() / len(fit.factor)
+            for place in range(j, len(direction), width):
+                direction[place] -= shift
     for step in range(oldest, steps):
         slot = step % _MEMORY
         taken = _inner(fit.changes[slot], direction) / fit.ring[0, slot]

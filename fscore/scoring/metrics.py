@@ -37,7 +37,7 @@ def judge(metric: "Metric", y: Ints, priors: Floats) -> Callable[[Floats], Float
         measure = partial(_label_errors, _OF_LABELS.index(metric), y, counts, judged, *rule)
     else:
         measure = partial(_ranking_errors, int(metric == "average_precision"), y, judged)
-    return lambda probabilities: measure(np.require(probabilities, requirements="CW"))
+    return lambda probabilities: measure(np.ascontiguousarray(probabilities))
 
 
 def score_of(metric: "Metric", error: float) -> float:
@@ -53,7 +53,7 @@ def decide(metric: "Metric", probabilities: Floats, priors: Floats) -> Ints:
     Under `accuracy` the likeliest class wins. Under the other metrics a rare class counts as much
     as a common one, so the class whose probability most exceeds its prior wins.
     """
-    rows = np.require(probabilities, requirements="CW").reshape(-1, len(priors))
+    rows = np.ascontiguousarray(probabilities).reshape(-1, len(priors))
     return _likeliest(rows, *_rule(metric, priors)).reshape(probabilities.shape[:-1])
 
 

@@ -64,3 +64,11 @@ def test_starting_from_another_folds_fit_leaks_nothing(columns, c):
         risks = Logistic(c=c).scorer(design, splits, 0)(everything(design))
         aucs.append(1 - errors("roc_auc", risks, truth(design, splits), design.priors))
     assert np.mean(aucs) < 0.56
+
+
+@pytest.mark.parametrize("columns", [6, 40, 200])
+def test_a_flag_that_one_patient_has_does_not_give_away_that_patients_class(columns):
+    plain = blobs(1_500, columns)
+    flags = np.eye(1_500, 5, k=-20) * 1_500**0.5
+    design = design_of(np.column_stack([plain.x, flags]), plain.y)
+    assert gap_to_sklearn(design, folds(design)) < 0.03
