@@ -11,6 +11,7 @@ import pandas as pd
 import fscore
 from benchmarks.speed.measure import generated, header, row, seconds, shapes
 from fscore.scoring.classifiers import Knn, Logistic, RandomForest
+from fscore.selection.ranked import AUTO_SEARCH_ROWS
 
 COMPILED = (Knn(), Logistic(), RandomForest())
 
@@ -69,14 +70,16 @@ def sampling(folder: Path) -> None:
     )
     held = pd.factorize(frame["patient_nbr"])[0] % 5 == 0
     question = {"target": "readmitted", "positive_label": "<30", "holdout": frame[held]}
-    header(
-        "Classifier", "Rows", "ROC AUC by seed", "Mean", "Rows", "ROC AUC by seed", "Mean", "Loss"
-    )
-    for classifier in COMPILED:
-        search = _search(frame[~held], classifier.name, 10, metric="roc_auc", **question)
+    header("Search", *["Rows", "ROC AUC by seed", "Mean"] * 2, "Loss")
+    search = partial(_search, frame[~held], iterations=10, metric="roc_auc", **question)
+    cases = [(f"mda, {c.name}", c.search_rows, search(c.name)) for c in COMPILED]
+    for name, default, run in [
+        *cases,
+        ("auto", AUTO_SEARCH_ROWS, search("auto", algorithm="auto")),
+    ]:
         cells, means = [], []
-        for rows in (classifier.search_rows, 4 * classifier.search_rows):
-            scores = [search(search_rows=rows, seed=seed).holdout.score for seed in range(3)]
+        for rows in (default, 4 * default):
+            scores = [run(search_rows=rows, seed=seed).holdout.score for seed in range(3)]
             means.append(np.mean(scores))
             cells += [f"{rows:,}", ", ".join(f"{s:.3f}" for s in scores), f"{means[-1]:.3f}"]
-        row(classifier.name, *cells, f"{means[1] - means[0]:z.3f}")
+        row(name, *cells, f"{means[1] - means[0]:z.3f}")

@@ -155,15 +155,10 @@ class AdaBoost(Classifier):
     """The weight of each round."""
 
     def estimator(self, seed: int, rows: int) -> Any:
-        from sklearn.ensemble import AdaBoostClassifier
+        from fscore.scoring.generic import Boosted, PlattScaled
 
-        from fscore.scoring.generic import PlattScaled
-
-        return PlattScaled(
-            AdaBoostClassifier(
-                n_estimators=self.trees, learning_rate=self.learning_rate, random_state=_state(seed)
-            )
-        )
+        rate, state = self.learning_rate, _state(seed)
+        return PlattScaled(Boosted(n_estimators=self.trees, learning_rate=rate, random_state=state))
 
 
 class Bagging(Classifier):

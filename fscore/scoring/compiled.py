@@ -1,4 +1,8 @@
-"""How kernels are compiled, and the random numbers that they draw."""
+"""How kernels are compiled, and the random numbers that they draw.
+
+Numba renews a cached kernel only when its own file changes. After editing this file or `lanes.py`,
+delete the `__pycache__` folders.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,8 +12,6 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
-
-from fscore.arrays import Bools, Ints
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Stream = NDArray[np.uint64]
@@ -32,16 +34,6 @@ def inlined(function: Function) -> Function:
     register: Any = register_jitable
     options = {"forceinline": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
     return cast(Function, register(_nrt=False, **options)(function))
-
-
-@inlined
-def chosen_columns(mask: Bools, owners: Ints, columns: Ints) -> int:
-    """Write the design columns that a mask keeps to the start of `columns`, and count them."""
-    count = 0
-    for column in range(len(owners)):
-        columns[count] = column
-        count += mask[owners[column]]
-    return count
 
 
 @inlined

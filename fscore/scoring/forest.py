@@ -184,17 +184,17 @@ def _descend(forest: _Forest, tree: _Tree, size: int, votes: Floats, gains: Floa
         if first == last and not len(gains):
             continue
         sample, asked, counts = tree.sample[start:end], tree.asked[first:last], tree.counts[top]
-        weight = purity = 0
+        weight = squares = 0
         for count in counts:
-            weight, purity = weight + count, purity + count * count
-        column, cut, score = -1, 0, 0.0
-        if depth < forest.max_depth and purity < weight**2 and weight >= 2 * forest.min_draws:
-            column, cut, score = _choose(forest, tree, sample, top, weight)
+            weight, squares = weight + count, squares + count * count
+        column, cut, gain = -1, 0, 0.0
+        if depth < forest.max_depth and squares < weight**2 and weight >= 2 * forest.min_draws:
+            column, cut, gain = _choose(forest, tree, sample, top, (weight, squares / weight))
         if column < 0:
             _vote(asked, counts, weight, votes)
             continue
         if len(gains):
-            gains[column] += max(score - purity / weight, 0.0)
+            gains[column] += gain
         middle, above = _partition(sample, forest.bins[column], cut, tree.spare)
         # Unseen values part halfway between the two sides; a tie goes either way.
         halfway = (cut + above - (end & 1)) // 2
@@ -223,11 +223,11 @@ def _vote(asked: Ints, counts: Ints, weight: int, votes: Floats) -> None:
 
 @inlined
 def _choose(
-    forest: _Forest, tree: _Tree, sample: Ints, node: int, weight: int
+    forest: _Forest, tree: _Tree, sample: Ints, node: int, whole: tuple[int, float]
 ) -> tuple[int, int, float]:
     """The best cut of sqrt(columns) random columns, or of more until one of them can be cut.
 
-    The left side's class counts are left on the stack, above the node's.
+    `whole` is the node's draws and purity. The left side's counts go on the stack above it.
     """
     columns, enough = tree.columns, int(np.sqrt(len(tree.columns)))
     chosen, best, cut, tried = -1, 0, 0, 0
@@ -240,7 +240,7 @@ def _choose(
         _count(forest.bins, group, sample, tree.cells)
         for slot, column in enumerate(group):
             vectors = (forest.levels[column] + LANES - 1) // LANES
-            key = _scan(tree, slot, vectors, tree.counts[node], weight, forest.min_draws)
+            key = _scan(tree, slot, vectors, tree.counts[node], whole, forest.min_draws)
             if key & -_BINS > best:
                 chosen, best, cut = column, key & -_BINS, ~key & _BINS - 1
                 for c in range(len(tree.running)):
@@ -263,12 +263,15 @@ def _count(bins: Ints, group: Ints, sample: Ints, cells: Ints) -> None:
 
 
 @inlined
-def _scan(tree: _Tree, slot: int, vectors: int, counts: Ints, weight: int, min_draws: int) -> int:
-    """A histogram's best cut, or 0: the bits of its score, ending in the complement of its bin.
+def _scan(
+    tree: _Tree, slot: int, vectors: int, counts: Ints, whole: tuple[int, float], min_draws: int
+) -> int:
+    """A histogram's best cut, or 0: the bits of its gain, ending in the complement of its bin.
 
-    The score is `sum(left**2) / sum(left) + sum(right**2) / sum(right)` over the classes, which
-    rises as Gini impurity falls.
+    The gain in Gini purity is that of the two sides less the node's, each `sum(n**2) / sum(n)`
+    over the draws `n` of its classes.
     """
+    weight, purity = whole
     best = lanes.zeros_like(tree.running)
     complements = lanes.running_sum(best - 1) + _BINS
     for vector in range(vectors):
@@ -283,7 +286,8 @@ def _scan(tree: _Tree, slot: int, vectors: int, counts: Ints, weight: int, min_d
                 left, right = lanes.to_floats(running), lanes.to_floats(running - count)
                 size, lefts, rights = size + left, lefts + left * left, rights + right * right
         rest = size * -1 + weight
-        key = lanes.to_bits((lefts * rest + rights * size) / (size * rest)) & -_BINS | complements
+        gain = max((lefts * rest + rights * size) / (size * rest) - purity, 1e-20)
+        key = lanes.to_bits(gain) & -_BINS | complements
         best = lanes.where_equal(min(min(size, rest), min_draws), min_draws, max(best, key), best)
         complements = complements - LANES
     return int(lanes.largest(best))

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
 
 from fscore.arrays import Bools, Floats, Ints
@@ -65,6 +66,13 @@ class PlattScaled(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if hasattr(self.model_, "decision_function"):
             return np.reshape(self.model_.decision_function(x), (len(x), -1))
         return np.equal.outer(self.model_.predict(x), self.classes_).astype(float)
+
+
+class Boosted(AdaBoostClassifier):  # type: ignore[misc]
+    """AdaBoost refuses rows on which no split beats chance. Unequal weights end that tie."""
+
+    def fit(self, x: Floats, y: Ints) -> Any:
+        return super().fit(x, y, 1 + 1e-6 * np.random.default_rng(0).random(len(y)))
 
 
 def adopt(model: Any, seed: int) -> Any:

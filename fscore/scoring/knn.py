@@ -15,7 +15,7 @@ import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.scoring import lanes
-from fscore.scoring.compiled import chosen_columns, inlined, kernel
+from fscore.scoring.compiled import inlined, kernel
 from fscore.scoring.design import Design, Split
 from fscore.scoring.lanes import LANES, aligned, load, store
 
@@ -106,7 +106,7 @@ def _score(masks: Bools, owners: Ints, layout: _Layout, k: int, risks: Floats) -
     nearest = aligned(tiles * k * LANES).view(np.int32).reshape(tiles, k, LANES)
     room = aligned(0)
     for number in range(len(masks)):
-        width = chosen_columns(masks[number], owners, columns)
+        width = _chosen_columns(masks[number], owners, columns)
         steps = width if width <= _WIDE else (width + 1) // 2
         size = tiles * steps * LANES
         if size > len(room):
@@ -123,6 +123,16 @@ def _score(masks: Bools, owners: Ints, layout: _Layout, k: int, risks: Floats) -
             _round(layout, columns[:width], pairs)
             _search(pairs, layout, nearest)
         _vote(layout, nearest, risks[number])
+
+
+@inlined
+def _chosen_columns(mask: Bools, owners: Ints, columns: Ints) -> int:
+    """Write the design columns that a mask keeps to the start of `columns`, and count them."""
+    count = 0
+    for column in range(len(owners)):
+        columns[count] = column
+        count += mask[owners[column]]
+    return count
 
 
 @inlined

@@ -99,7 +99,8 @@ class LogisticScorer:
         """The same rows in as many dimensions as there are rows. A ridge fit ignores rotations."""
         x = self._table[chosen].reshape(len(chosen), -1)
         gram = (x.T @ x).astype(float)[: len(self._design.y), : len(self._design.y)]
-        return np.linalg.cholesky(gram + np.diag(1e-5 * gram.diagonal() + 1e-9))
+        # The matrix is singular, and the errors of single precision add up over its rows.
+        return np.linalg.cholesky(gram + np.diag(1e-6 * len(gram) * gram.diagonal() + 1e-9))
 
 
 @kernel

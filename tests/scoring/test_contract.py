@@ -123,6 +123,11 @@ def test_constant_columns_give_one_answer_for_all_rows(classifier):
     assert (risks == risks[0]).all()
 
 
+def test_a_column_that_says_exactly_nothing_is_scored(classifier):
+    design, rows = design_of(np.arange(16)[:, None] // 8, np.arange(16) % 2), np.arange(16)
+    assert_probabilities(classifier.scorer(design, [Split(rows, rows)], 0)(everything(design)))
+
+
 def test_the_twin_gives_probabilities(classifier):
     design = blobs(4, 3)
     twin = classifier.estimator(2**40, 4)

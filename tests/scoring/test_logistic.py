@@ -48,6 +48,14 @@ def test_repeated_columns_rare_levels_and_a_rare_class_match_sklearn():
     assert gap_to_sklearn(design, folds(design)) < 0.01
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wide_table_of_repeated_rows_matches_sklearn(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=300)
+    design = design_of(rng.standard_normal((2, 700))[y], y)
+    assert gap_to_sklearn(design, folds(design, 2)) < 0.01
+
+
 def test_two_of_three_classes_match_sklearns_binary_fit():
     design = blobs(45, 4, 3)
     splits = [Split(np.flatnonzero(design.y != left_out), np.arange(45)) for left_out in range(3)]
