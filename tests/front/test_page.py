@@ -65,21 +65,23 @@ def test_sign_in_upload_watch_cancel_and_read_the_report(page, key, http):
     sign_in(page, key)
     upload(page, "empty.csv", b"a,b\n")
     expect(page.get_by_role("alert")).to_contain_text("rows")
-    upload(page, "<img src=x>.csv", patients(marker=SCRIPT).to_csv(index=False).encode())
+    frame = patients(marker=SCRIPT, noise=20)
+    upload(page, "<img src=x>.csv", frame.to_csv(index=False).encode())
     expect(page.get_by_role("heading", level=1)).to_have_text("<img src=x>.csv")
     expect(page.get_by_role("row").filter(has_text=SCRIPT)).to_contain_text("numeric")
 
-    def start(iterations):
+    def start(population, iterations):
         page.get_by_label("Outcome").select_option("died")
         page.get_by_label("Algorithm").select_option("mda")
         page.get_by_label(f"Use of {SCRIPT}").select_option("require")
         page.get_by_label("Use of lab_a").select_option("exclude")
         page.get_by_text("More options").click()
+        page.get_by_label("Population").fill(population)
         page.get_by_label("Iterations").fill(iterations)
         page.get_by_label("Other spec fields").fill('{"outer_folds": 2, "repeats": 1}')
         press(page, "Find a panel")
 
-    start("100000")
+    start("1000", "10000")
     caption, chart = page.get_by_text(re.compile(r"^Iteration \d")), page.locator("img.chart")
     expect(caption).not_to_have_text(caption.inner_text())
     page.wait_for_function("chart => chart.naturalWidth > 0", arg=chart.element_handle())
@@ -87,7 +89,7 @@ def test_sign_in_upload_watch_cancel_and_read_the_report(page, key, http):
     expect(page.locator("main .state")).to_have_text("cancelled")
 
     page.get_by_role("link", name="its table").click()
-    start("5")
+    start("6", "5")
     expect(page.locator(".chips")).to_contain_text(SCRIPT)
     job = page.url.partition("#")[2]
     result = http.get(f"/{job}/result").json()

@@ -25,6 +25,7 @@ export async function showWork(view, path, signal) {
   fill(view, el("div.row", el("h1", title), state, cancel), el("p.muted", about, tables), status, outcome, chart);
 
   const redraw = isJob ? convergence(chart, path, signal) : async () => {};
+  let drawing = null;
   while (true) {
     const { finished, runs } = work.progress;
     if (state.textContent && state.textContent !== work.state) refreshLists();
@@ -32,8 +33,10 @@ export async function showWork(view, path, signal) {
     cancel.hidden = ended(work);
     fill(status, !ended(work) && [el("progress", { value: finished, max: runs }), el("p.small", `${figure(finished)} of ${count(runs, "run")} finished`)]);
     if (ended(work)) break;
+    drawing ??= redraw()
+      .catch((error) => error.passing || Promise.reject(error))
+      .finally(() => (drawing = null));
     try {
-      await redraw();
       work = await read(`${path}?wait=1`, { signal });
     } catch (error) {
       if (!error.passing) throw error;
@@ -46,6 +49,7 @@ export async function showWork(view, path, signal) {
   if (work.state === "succeeded") {
     fill(outcome, isJob ? summary(await read(`${path}/result`, { signal }), path) : files(path, { runs: "Runs" }));
   }
+  await drawing;
   await redraw(true);
 }
 

@@ -1,0 +1,44 @@
+"""docs/pipeline.md is complete, and its examples run."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import fscore
+from tests.front.samples import patients
+
+PAGE = (Path(__file__).parents[2] / "docs" / "pipeline.md").read_text()
+
+
+def example(heading):
+    """The section's first example, with a search that takes no time."""
+    code = re.search(r"```\w+\n(.*?)```", PAGE.partition(f"\n## {heading}\n")[2], re.DOTALL)[1]
+    return code.replace('"max_features": 5', '"algorithm": "filter", "repeats": 1')
+
+
+def test_the_table_has_every_spec_field_and_no_other():
+    first_cells = re.findall(r"^\| (`.*?) \|", PAGE.partition("## Spec fields")[2], re.MULTILINE)
+    assert set(re.findall(r"\w+", " ".join(first_cells))) == set(fscore.Spec.model_fields)
+
+
+@pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="needs curl and jq")
+def test_the_curl_example(embedded, key, table):
+    env = os.environ | {"URL": embedded.url, "FSCORE_API_KEY": key, "no_proxy": "*"}
+    command = ["bash", "-euo", "pipefail", "-c", example("HTTP")]
+    printed = subprocess.check_output(command, cwd=table.parent, env=env, text=True)
+    assert printed.startswith("succeeded")
+    assert '"marker"' in printed
+    assert "Predicting" in (table.parent / "report.html").read_text()
+
+
+def test_the_python_example(embedded, key, table, monkeypatch):
+    monkeypatch.chdir(table.parent)
+    monkeypatch.setenv("FSCORE_API_KEY", key)
+    patients(10, seed=1).to_csv("new_patients.csv", index=False)
+    exec(example("Python"), names := {"url": embedded.url})
+    assert "marker" in names["result"].features
+    assert len(names["risks"].splitlines()) == 11
