@@ -44,7 +44,7 @@ class Spread(Model):
     """The sample standard deviation. Null for a single run."""
 
 
-class Convergence(Model):
+class MeanConvergence(Model):
     """Means over the runs, at up to 101 iterations. A run that ended keeps its last values."""
 
     iteration: list[int]
@@ -72,7 +72,7 @@ class Summary(Model):
     evaluations: float
     most_chosen: dict[str, float]
     """The share of runs that chose each column, for the 20 highest."""
-    convergence: Convergence
+    convergence: MeanConvergence
 
 
 class Standing(Model):
@@ -130,7 +130,7 @@ class Duel(Model):
     rank_sum: RankTest | Untested
 
 
-class Comparison(Model):
+class Ranking(Model):
     """The algorithms, without the baselines, compared on one measure."""
 
     measure: Measure
@@ -166,7 +166,7 @@ class StudyResult(Model):
     """Most severe first."""
     scored_on: ScoredOn
     datasets: list[StudiedDataset]
-    comparisons: list[Comparison]
+    comparisons: list[Ranking]
     """For `score` (unless the metric is accuracy), `accuracy`, `fitness` and `size`."""
     summaries: list[Summary]
     runs: list[StudyRun]

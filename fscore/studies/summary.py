@@ -18,9 +18,9 @@ from fscore.selection.stability import frequency, stability
 from fscore.studies import statistics
 from fscore.studies.protocols import PROTOCOLS
 from fscore.studies.result import (
-    Comparison,
-    Convergence,
+    MeanConvergence,
     Measure,
+    Ranking,
     Spread,
     StudiedDataset,
     StudyResult,
@@ -126,15 +126,15 @@ def _spread(values: Floats) -> Spread:
     )
 
 
-def _convergence(outputs: Sequence[RunOutput]) -> Convergence:
+def _convergence(outputs: Sequence[RunOutput]) -> MeanConvergence:
     last = max(len(output.evaluations) for output in outputs) - 1
     shown = np.unique(np.linspace(0, last, CURVE_POINTS).round().astype(int))
     curves = [np.take([o.evaluations, o.best_fitness], shown, axis=1, mode="clip") for o in outputs]
     evaluations, best = np.mean(curves, axis=0).tolist()
-    return Convergence(iteration=shown.tolist(), evaluations=evaluations, best_fitness=best)
+    return MeanConvergence(iteration=shown.tolist(), evaluations=evaluations, best_fitness=best)
 
 
-def _compare(study: StudySpec, rows: Sequence[StudyRun], measure: Measure) -> Comparison | None:
+def _compare(study: StudySpec, rows: Sequence[StudyRun], measure: Measure) -> Ranking | None:
     names = [str(each.label) for each in study.algorithms]
     rises = measure == "accuracy" or (measure == "score" and study.metric != "brier")
     losses = _values(rows, measure) * (-1 if rises else 1)
@@ -151,7 +151,7 @@ def _compare(study: StudySpec, rows: Sequence[StudyRun], measure: Measure) -> Co
     blocks = np.vstack([*tables.values()]) if study.pool_runs else means
     best = statistics.winners(means)
     standings = statistics.standings(names, best, blocks)
-    return Comparison(
+    return Ranking(
         measure=measure,
         title=_title(study, measure),
         blocks="pooled_runs" if study.pool_runs else "datasets",
