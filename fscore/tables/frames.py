@@ -32,7 +32,7 @@ def read_frame(frame: pd.DataFrame, reading: Reading, limits: Limits) -> Grid:
     limits.check_shape(*frame.shape)
     kinds = np.array([dtype.kind for dtype in frame.dtypes.tolist()], dtype="U1")
     typed = np.flatnonzero(np.isin(kinds, ["i", "u", "f"]))
-    numeric = frame if len(typed) == len(kinds) else frame.iloc[:, typed]
+    numeric = frame if len(typed) == len(kinds) else frame.take(typed, axis=1)
     numbers = np.array(numeric.to_numpy(np.float64, na_value=np.nan).T, order="C")
     numbers[~np.isfinite(numbers)] = np.nan
     # A float would round a long integer, so those are read as text.
@@ -40,7 +40,7 @@ def read_frame(frame: pd.DataFrame, reading: Reading, limits: Limits) -> Grid:
     if rounded.any():
         typed, numbers = typed[~rounded], numbers[~rounded]
     columns = np.setdiff1d(np.arange(len(kinds)), typed, assume_unique=True)
-    cells = [_spell(column) for _, column in frame.iloc[:, columns].items()]
+    cells = [_spell(column) for _, column in frame.take(columns, axis=1).items()]
     texts = Texts(np.empty((0, len(frame)), np.int32), pa.array([], pa.large_string()))
     if cells:
         texts = Texts.from_batches([pa.chunked_array(cells).combine_chunks()], len(cells), limits)

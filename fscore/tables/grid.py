@@ -86,12 +86,14 @@ def pick(words: pa.Array, codes: Ints) -> list[str]:
     return picked
 
 
-def spread(by_word: NDArray[Scalar], codes: Ints) -> NDArray[Scalar]:
-    """`by_word[codes]`, in steps, since NumPy first copies the codes to 64 bits."""
-    cells, flat = np.empty(codes.size, by_word.dtype), codes.ravel()
-    for start in range(0, codes.size, STEP):
-        by_word.take(flat[start : start + STEP], out=cells[start : start + STEP], mode="clip")
-    return cells.reshape(codes.shape)
+def spread(by_word: NDArray[Scalar], codes: Ints, columns: Ints) -> NDArray[Scalar]:
+    """`by_word[codes[columns]]`, a few columns at a time, to spare two copies of the codes."""
+    cells = np.empty((len(columns), codes.shape[1]), by_word.dtype)
+    step = max(1, STEP // codes.shape[1])
+    for start in range(0, len(columns), step):
+        part = slice(start, start + step)
+        by_word.take(codes[columns[part]], out=cells[part], mode="clip")
+    return cells
 
 
 def matches(words: pa.Array, pattern: str) -> Bools:

@@ -78,25 +78,24 @@ def read_values(texts: Texts, reading: Reading) -> Values:
     if reading.decimal == ".":
         foreign = (marks == -1) & ~unsure
         word_forms[foreign], values[foreign] = CODE, np.nan
-    forms = spread(word_forms, texts.codes)
+    forms = spread(word_forms, texts.codes, np.arange(len(texts.codes)))
     held = np.bitwise_or.reduce(forms, axis=1)
     valued = np.flatnonzero(held & (NUMBER | UNIT | CENSORED | DIGITS | BOOLEAN))
-    codes = texts.codes if len(valued) == len(held) else texts.codes[valued]
-    numbers = spread(values, codes)
+    numbers = spread(values, texts.codes, valued)
 
     decimal = reading.decimal or "."
     if (marks == -1).any() or reading.delimiter == ";" or decimal == ",":
-        doubts = spread(marks * unsure, codes)
-        votes = np.sign(spread(marks * ~unsure, codes).sum(axis=1))
+        doubts = spread(marks * unsure, texts.codes, valued)
+        votes = np.sign(spread(marks * ~unsure, texts.codes, valued).sum(axis=1))
         chosen = _column_marks(votes, reading)
-        _refuse_doubts(Texts(codes, texts.words), numbers, doubts * (chosen == 0)[:, None])
+        _refuse_doubts(texts, valued, numbers, doubts * (chosen == 0)[:, None])
         thousands = doubts * chosen[:, None] < 0
         numbers[thousands] = np.round(numbers[thousands] * 1000)
         decimal = reading.decimal or ("," if (votes.sum() or chosen.sum()) < 0 else ".")
 
     for slot in np.flatnonzero(held[valued] & UNIT):
         measured = forms[valued[slot]] == UNIT
-        words = pick(texts.words, np.unique(codes[slot, measured]))
+        words = pick(texts.words, np.unique(texts.codes[valued[slot], measured]))
         if len({number.unit for word in words if (number := _read_number(word))}) > 1:
             numbers[slot, measured], forms[valued[slot], measured] = np.nan, TEXT
     among_numbers = (held & (NUMBER | UNIT) > 0) & (held & ~np.uint8(NUMBER | UNIT) == FILLER)
@@ -118,11 +117,11 @@ def _column_marks(votes: Ints, reading: Reading) -> Marks:
     return np.where(votes, votes, usual).astype(np.int8)
 
 
-def _refuse_doubts(texts: Texts, numbers: Floats, doubts: Marks) -> None:
+def _refuse_doubts(texts: Texts, valued: Ints, numbers: Floats, doubts: Marks) -> None:
     """Beside 987, 1,234 is the larger or the smaller. Among its like, only a scale is in doubt."""
     for slot in np.flatnonzero(doubts.any(axis=1)):
         if (np.abs(numbers[slot, doubts[slot] == 0]) > 0).any():
-            word = pick(texts.words, texts.codes[slot, doubts[slot] != 0][:1])[0]
+            word = pick(texts.words, texts.codes[valued[slot], doubts[slot] != 0][:1])[0]
             raise InputError(
                 "ambiguous_decimal",
                 f"The file does not show whether {word!r} has a decimal mark or a thousands "
