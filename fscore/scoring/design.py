@@ -46,11 +46,6 @@ class Split(NamedTuple):
     test: Ints
 
 
-def stack(parts: list[Ints]) -> tuple[Ints, Ints]:
-    """The parts end to end, and the bounds of each."""
-    return np.concatenate(parts).astype(np.int64), np.cumsum([0, *map(len, parts)])
-
-
 Scorer = Callable[[Bools], Floats]
 """Masks (batch, features) to class probabilities (batch, tested rows, classes).
 

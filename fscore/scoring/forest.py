@@ -63,11 +63,8 @@ class ForestScorer:
     def __init__(
         self, design: Design, splits: Sequence[Split], forest: "RandomForest", seed: int
     ) -> None:
-        self._forest, self._owners, self._classes = (
-            _plant(design, forest),
-            design.owners,
-            design.classes,
-        )
+        self._forest = _plant(design, forest)
+        self._owners, self._classes = design.owners, design.classes
         self._splits = [Split(*(np.array(rows, np.int64) for rows in split)) for split in splits]
         self._seeds = _seeds(seed, len(splits))
 
@@ -113,6 +110,7 @@ def _cut(columns: Floats, ordered: Floats) -> tuple[Ints, Ints]:
     bins, levels = np.empty(columns.shape, np.int8), np.empty(len(columns), np.int64)
     edges = np.empty(_BINS, np.float32)
     for column in range(len(columns)):
+        # `steps` counts the changes of value still ahead; the open bin began at row `opened`.
         values, steps, used, opened = ordered[column], 0, 1, 0
         for row in range(1, rows):
             steps += values[row] > values[row - 1]
@@ -244,6 +242,7 @@ def _choose(
             if key & -_BINS > best:
                 chosen, best, cut = column, key & -_BINS, ~key & _BINS - 1
                 for c in range(len(tree.running)):
+                    # The scan skips classes that the node lacks, and leaves old sums there.
                     left = tree.running[c, cut // LANES, cut % LANES]
                     tree.counts[node + 1, c] = min(left, tree.counts[node, c])
     return chosen, cut, float(np.int32(best).view(np.float32))

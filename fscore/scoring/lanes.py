@@ -107,9 +107,8 @@ _define(max, _extreme(">"))
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     array, index = signature.args[:2]
-    given = (
-        cgutils.unpack_tuple(builder, args[1]) if isinstance(index, types.BaseTuple) else [args[1]]
-    )
+    several = isinstance(index, types.BaseTuple)
+    given = cgutils.unpack_tuple(builder, args[1]) if several else [args[1]]
     data = context.make_array(array)(context, builder, args[0])
     first = cgutils.get_item_pointer(context, builder, array, data, [*given, cgutils.intp_t(0)])
     return builder.bitcast(first, context.get_value_type(_Vector(array.dtype)).as_pointer())

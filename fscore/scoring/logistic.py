@@ -16,7 +16,7 @@ import numpy as np
 from fscore.arrays import Bools, Floats, Ints
 from fscore.scoring import lanes
 from fscore.scoring.compiled import inlined, kernel
-from fscore.scoring.design import Design, Split, stack
+from fscore.scoring.design import Design, Split
 from fscore.scoring.lanes import LANES, aligned, load, store
 
 _TOLERANCE = 2e-3
@@ -42,6 +42,7 @@ class _Problem(NamedTuple):
     """For each split, the training rows of each class."""
     tests: Ints
     bounds: Ints
+    """The splits' test rows end to end, and where each split's begin."""
     penalty: float
 
 
@@ -74,7 +75,8 @@ class LogisticScorer:
             design.y[self._slots].astype(np.int32).reshape(-1, LANES),
             np.array(weights, np.float32).reshape(len(splits), -1, LANES),
             np.array([np.bincount(design.y[s.train], minlength=design.classes) for s in splits]),
-            *stack([split.test for split in splits]),
+            np.concatenate([split.test for split in splits]).astype(np.int64),
+            np.cumsum([0, *(len(split.test) for split in splits)]),
             1 / c,
         )
 
@@ -115,9 +117,8 @@ def _score(table: Floats, squares: Floats, chosen: Ints, problem: _Problem, out:
     rows = aligned((classes + _GROUP) * tiles * LANES).reshape(-1, tiles, LANES)
     factor, ring = np.empty((fitted, width, min(width, _BLOCK))), np.empty((2, _MEMORY))
     past, vectors = np.empty((2, _MEMORY, fitted * width)), np.zeros((4, fitted * width))
-    fit = _Fit(
-        table, columns, squares, rows[:classes], rows[classes:], factor, past[0], past[1], ring
-    )
+    risks, scratch = rows[:classes], rows[classes:]
+    fit = _Fit(table, columns, squares, risks, scratch, factor, past[0], past[1], ring)
     for split in range(len(problem.counts)):
         counts = problem.counts[split]
         present = total = 0
@@ -130,11 +131,12 @@ def _score(table: Floats, squares: Floats, chosen: Ints, problem: _Problem, out:
         for place in range(problem.bounds[split], problem.bounds[split + 1]):
             tile, lane = problem.tests[place] // LANES, problem.tests[place] % LANES
             for c in range(classes):
-                out[place, c] = fit.risks[c, tile, lane] if present > 1 else counts[c] / total
+                out[place, c] = risks[c, tile, lane] if present > 1 else counts[c] / total
 
 
 @inlined
 def _minimise(fit: _Fit, problem: _Problem, split: int, penalty: float, vectors: Floats) -> None:
+    """Fit one split, starting from the coefficients in `vectors[0]`."""
     coefficients, gradient, before, direction = vectors[0], vectors[1], vectors[2], vectors[3]
     curvature = _evaluate(fit, problem, split, penalty, coefficients, gradient)
     steps, factored = 0, 0.0
