@@ -15,6 +15,7 @@ from typing import Any, BinaryIO, TypeVar, TypeVarTuple
 import anyio
 
 from fscore.errors import InputError
+from fscore_api.problems import Refusal
 from fscore_store import logs
 from fscore_store.database import Database
 from fscore_store.errors import UNAVAILABLE
@@ -25,6 +26,7 @@ log = logging.getLogger("fscore.api")
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 
+_FORK_SERVER_GONE = 255
 _PRELOADED = [
     "__main__",
     "fscore_api.chores",
@@ -90,14 +92,20 @@ class Helpers:
             try:
                 answer: T | Exception = answers.recv()
             except (EOFError, OSError):
-                raise InputError(
-                    "too_costly",
-                    f"This took more than {self._settings.helper_seconds} seconds, or more memory "
-                    "than the server has. Use a smaller table.",
-                ) from None
+                helper.join()
+                raise self._death(helper.exitcode) from None
         if isinstance(answer, Exception):
             raise answer
         return answer
+
+    def _death(self, exit_code: int | None) -> Exception:
+        if exit_code in (-signal.SIGTERM, _FORK_SERVER_GONE):
+            return Refusal(503, "unavailable", "The service is restarting. Try again shortly.")
+        return InputError(
+            "too_costly",
+            f"This took more than {self._settings.helper_seconds} seconds, or more memory than "
+            "the server has. Use a smaller table.",
+        )
 
 
 def _help(

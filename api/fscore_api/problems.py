@@ -37,7 +37,7 @@ _MEANINGS = {
     415: "The body has the wrong content type.",
     422: "The request cannot be carried out. `detail` names the cause and the mend.",
     429: "The project is at one of its limits. Try again after `Retry-After` seconds.",
-    503: "The database is unavailable. Try again after `Retry-After` seconds.",
+    503: "The database is unavailable, or the service is restarting. See `Retry-After`.",
 }
 
 

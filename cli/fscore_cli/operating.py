@@ -6,7 +6,7 @@ import signal
 import socket
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from uuid import UUID
 
 import click
@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from fscore.errors import InputError
+from fscore_cli import credentials
 from fscore_migrations.revisions import SchemaError, prepare, upgrade
 from fscore_store import keys as stored_keys
 from fscore_store import logs
@@ -53,7 +54,9 @@ def serve(host: str, port: int, workers: int | None) -> None:
     # Uvicorn raises the signal again once it has stopped. The workers must stop after that.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
-    with listener, local_workers(settings, workers):
+    os.umask(0o077)
+    announced = credentials.announced(settings, listener) if key_file else nullcontext()
+    with listener, announced, local_workers(settings, workers):
         from fscore_api import server  # slow, so the workers start first
 
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

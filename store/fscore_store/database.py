@@ -89,9 +89,11 @@ def _url(settings: Settings) -> sa.URL:
     if settings.database_url is None:
         return sa.URL.create("sqlite", database=str(settings.private_file("fscore.sqlite")))
     url = sa.make_url(settings.database_url.get_secret_value())
-    return (
-        url.set(drivername="postgresql+psycopg") if url.drivername.startswith("postgres") else url
-    )
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise sa.exc.ArgumentError("the database must be Postgres or a SQLite file")
+    return url
 
 
 def _set_pragmas(connection: sqlite3.Connection, _record: object) -> None:

@@ -4,6 +4,8 @@ The text of an exception or a warning may quote a cell, so only its type and pla
 """
 
 import logging
+import sys
+import threading
 import traceback
 import warnings
 from typing import Any
@@ -37,6 +39,8 @@ def configure(level: str) -> None:
     logging.getLogger("fscore").setLevel(level)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes the upload
     warnings.showwarning = _log_warning
+    sys.excepthook = lambda _type, error, _stack: logging.critical("crash", exc_info=error)
+    threading.excepthook = lambda crash: logging.critical("crash", exc_info=crash.exc_value)
 
 
 def _log_warning(

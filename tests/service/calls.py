@@ -95,6 +95,22 @@ def expect(response, status, code=None):
     return response.json() if response.content else None
 
 
+def study_of(*datasets):
+    entries = [{"dataset_id": id, "target": "died"} for id in datasets]
+    return {"datasets": entries, "algorithms": ["de"], "baselines": [], "runs": 1, "budget": 60}
+
+
+def one_of_each(api):
+    """Finished work of every kind: the id for each collection."""
+    dataset = api.upload()
+    job, study = api.submit(dataset), api.start("/studies", study_of(dataset))
+    api.result(job)
+    prediction = api.start(f"{job}/predict", {"dataset_id": dataset})
+    api.result(study)
+    api.result(prediction)
+    return {"datasets": dataset} | dict(path.split("/")[1:] for path in (job, study, prediction))
+
+
 def iterations(events):
     """The points of each run, by label."""
     runs = {}

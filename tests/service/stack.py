@@ -97,7 +97,7 @@ class Process:
 
 
 class Postgres:
-    def __init__(self, logs):
+    def __init__(self, logs, durable):
         self.folder, self.port = Path(tempfile.mkdtemp(prefix="fscore-postgres-")), free_port()
         options = {"cwd": self.folder}
         if os.geteuid() == 0:  # Postgres refuses to run as root
@@ -106,7 +106,8 @@ class Postgres:
         initdb = [program("initdb"), "-D", self.folder, "-U", "fscore", "-E", "UTF8", "--no-sync"]
         subprocess.run([*initdb, "--no-locale"], check=True, capture_output=True, **options)
         command = [program("postgres"), "-D", self.folder, "-p", self.port, "-k", self.folder]
-        self.process = Process([*command, "-h", "127.0.0.1"], logs / "postgres.log", **options)
+        command += ["-h", "127.0.0.1", "-c", f"fsync={durable}"]
+        self.process = Process(command, logs / "postgres.log", **options)
         until(self.answers)
 
     def url(self, name="postgres"):
@@ -155,12 +156,12 @@ class Stack:
         self.postgres = self.redis = self.api = self.db = None
         self.workers = []
 
-    def start(self, workers, settings):
+    def start(self, workers, durable, settings):
         settings = {"data_dir": self.folder / "data", "api_key": self.key} | settings
         settings = {"database_url": None, "broker_url": None} | settings
         if self.mode == "cluster":
             self.redis = Redis(self.folder)
-            self.postgres = Postgres(self.folder)
+            self.postgres = Postgres(self.folder, durable)
             settings |= {"database_url": self.postgres.new_database(), "broker_url": self.redis.url}
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("FSCORE_")}
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # each start would compile every import
@@ -221,12 +222,12 @@ class Stack:
 
 
 @contextmanager
-def running(mode, workers=1, **settings):
-    """A started `Stack`, with these settings."""
+def running(mode, workers=1, durable=False, **settings):
+    """A started `Stack`, with these settings. Postgres waits for the disk only if `durable`."""
     with tempfile.TemporaryDirectory(prefix="fscore-stack-") as folder:
         stack = Stack(mode, Path(folder))
         try:
-            stack.start(workers, settings)
+            stack.start(workers, durable, settings)
             yield stack
         finally:
             stack.close()

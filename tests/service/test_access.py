@@ -11,25 +11,9 @@ import pytest
 import sqlalchemy as sa
 
 from fscore_store import keys, schema
-from tests.service.calls import ENDLESS, QUICK, Calls, expect, patients
+from tests.service.calls import ENDLESS, QUICK, Calls, expect, one_of_each, patients, study_of
 
 OPEN = {"/healthz", "/readyz"}
-
-
-def study_of(*datasets):
-    entries = [{"dataset_id": id, "target": "died"} for id in datasets]
-    return {"datasets": entries, "algorithms": ["de"], "baselines": [], "runs": 1, "budget": 60}
-
-
-def one_of_each(api):
-    """Finished work of every kind: the id for each collection."""
-    dataset = api.upload()
-    job, study = api.submit(dataset), api.start("/studies", study_of(dataset))
-    api.result(job)
-    prediction = api.start(f"{job}/predict", {"dataset_id": dataset})
-    api.result(study)
-    api.result(prediction)
-    return {"datasets": dataset} | dict(path.split("/")[1:] for path in (job, study, prediction))
 
 
 def test_every_route_keeps_to_the_callers_project_and_rights(service, api):

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import sys
+import threading
 import warnings
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -214,6 +216,8 @@ def test_a_crash_fails_the_job_and_stops_its_runs_and_no_cell_is_logged(db, monk
     id = project.submit(runs=3)
     sibling = queue.claim(db)
     monkeypatch.setattr(plans, "build", lambda db, job: Crashing())
+    for owner, name in [(sys, "excepthook"), (threading, "excepthook"), (logging.root, "level")]:
+        monkeypatch.setattr(owner, name, getattr(owner, name))  # restored after the test
     monkeypatch.setattr(logging.root, "handlers", [])
     with warnings.catch_warnings(action="always"):
         logs.configure("INFO")
