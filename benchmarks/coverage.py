@@ -34,7 +34,7 @@ def simulate(
     """The share of intervals that cover, and their mean width over the least that would do."""
     outcomes = []
     for seed in range(trials):
-        rng = np.random.default_rng([rows, signal, visits, seed])
+        rng = np.random.default_rng([seed, rows, signal, visits])
         table = population(rows, signal, visits, rng)
         holdout = population(HOLDOUT_ROWS, signal, 1, rng) if signal else None
         result = fscore.select(

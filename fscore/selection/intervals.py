@@ -20,7 +20,7 @@ def score_interval(predicted: Predicted, metric: Metric) -> Interval:
     """A Wilson interval, which stays wide at a perfect score, on the jackknife's variance."""
     error = predicted.error(metric)
     variance, quantile = _jackknife(predicted, lambda rows: predicted.take(rows).error(metric))
-    variance *= refit_inflation(predicted, metric, variance)
+    variance *= _inflation(predicted, metric, variance)
     units = _units(predicted, metric)
     size = (error * (1 - error) + 0.25 / units) / (variance + 0.25 / units**2)
     pull = quantile**2 / size
@@ -39,7 +39,7 @@ def difference_interval(ours: Predicted, theirs: Predicted, metric: Metric) -> I
 
     variance, quantile = _jackknife(ours, lead)
     own, _ = _jackknife(ours, lambda rows: ours.take(rows).error(metric))
-    reach = quantile * np.sqrt(variance + own * (refit_inflation(ours, metric, own) - 1))
+    reach = quantile * np.sqrt(variance + own * (_inflation(ours, metric, own) - 1))
     difference = lead(np.ones(len(ours.y), dtype=bool))
     return max(-1, difference - reach), min(1, difference + reach)
 
@@ -54,8 +54,19 @@ def chance_error(predicted: Predicted, metric: Metric) -> float:
     return min(constant.error(metric), float(np.mean(shuffled)))
 
 
-def refit_inflation(predicted: Predicted, metric: Metric, variance: float) -> float:
-    return 1.5 if predicted.refitted else 1.0
+def _inflation(predicted: Predicted, metric: Metric, variance: float) -> float:
+    """How much more a cross-validated score varies than its rows' risks show.
+
+    Each fold's rows train the other folds' models, which ties the folds' errors together. That
+    more than doubles the variance when the models follow the sample's noise, as they do near
+    chance or on few patients, and adds little otherwise. The constants come from simulation.
+    """
+    if not predicted.crossed:
+        return 1
+    lead = max(0, chance_error(predicted, metric) - predicted.error(metric))
+    near_chance = 1 / (1 + lead**2 / (25 * variance + 1e-12))
+    few_patients = 1 / (1 + (predicted.crossed / 160) ** 2)
+    return 1.15 + 1.4 * max(near_chance, few_patients)
 
 
 def _jackknife(predicted: Predicted, statistic: Callable[[Bools], float]) -> tuple[float, float]:

@@ -138,7 +138,7 @@ class JobPlan:
             equation = write_out(model, panel, cohort.classes, self.threshold)
         if held:
             risks = model.risks(held.values[:, mask])[None]
-            predicted = Predicted(risks, held.y, held.groups, cohort.priors, spec.metric, False)
+            predicted = Predicted(risks, held.y, held.groups, cohort.priors, spec.metric)
             holdout = performance(predicted, held, cohort.training, spec)
             notes += new_table_notes(held.table, panel) if self._hashes[1] else []
         return FinalOutput(

@@ -72,7 +72,7 @@ def _numbers(patients: Patients, name: str) -> Floats:
 
 def _as_risks(predicted: Predicted, values: Floats) -> Predicted:
     ranks = rankdata(values) / len(values)
-    return replace(predicted, risks=np.column_stack([1 - ranks, ranks])[None], refitted=False)
+    return replace(predicted, risks=np.column_stack([1 - ranks, ranks])[None], crossed=0)
 
 
 def _comparison(

@@ -29,8 +29,8 @@ class Predicted:
     priors: Floats
     metric: Metric
     """The job's metric, which also sets the decision rule."""
-    refitted: bool
-    """The risks come from several models, each trained on the other folds' rows."""
+    crossed: int = 0
+    """The patients in the cross-validation that gave the risks; 0 if one fixed model did."""
 
     def take(self, rows: Bools) -> Self:
         return replace(self, risks=self.risks[:, rows], y=self.y[rows], groups=self.groups[rows])

@@ -77,4 +77,5 @@ class Folds:
         risks = np.empty((*self._runs.shape, len(priors)))
         for place, (split, trial) in enumerate(zip(self._splits, trials, strict=True)):
             risks[place // self._spec.outer_folds, split.test] = trial.risks(len(priors))
-        return Predicted(risks, training.y, training.groups, priors, self._spec.metric, True)
+        patients = len(np.unique(training.groups))
+        return Predicted(risks, training.y, training.groups, priors, self._spec.metric, patients)

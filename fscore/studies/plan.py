@@ -60,7 +60,7 @@ class StudyPlan:
             risks = model.risks(cohort.training.values[np.ix_(test, mask)])
 
         y, groups = cohort.training.y[test], cohort.training.groups[test]
-        predicted = Predicted(risks[None], y, groups, model.priors, job.metric, refitted=False)
+        predicted = Predicted(risks[None], y, groups, model.priors, job.metric)
         seen = cheats and contender.name != ALL_FEATURES
         searched = len(found.rows) - (len(test) if cheats else 0)
         output = RunOutput(

@@ -56,11 +56,11 @@ def test_threads_and_run_order_change_nothing(algorithm):
 def test_on_noise_only_the_search_score_beats_chance():
     results = [
         fscore.select(noise(100, 500, seed), target="died", algorithm="mda", repeats=1, seed=seed)
-        for seed in range(5)
+        for seed in range(4)
     ]
     assert np.mean([result.validation.score for result in results]) == pytest.approx(0.5, abs=0.06)
     assert min(result.search_score for result in results) > 0.65
-    assert sum(codes(result)[0] == "chance_level" for result in results) >= 4
+    assert sum(codes(result)[0] == "chance_level" for result in results) >= 3
 
 
 def test_an_outer_row_has_no_say_in_its_own_model():

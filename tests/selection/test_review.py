@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import fscore
+from benchmarks.coverage import simulate
 from fscore.selection.local import run_plan
 from fscore.selection.predict import PredictionPlan
 from fscore.tables.reading import read_table
@@ -158,3 +159,10 @@ def test_a_subgroup_of_one_class_has_no_score():
     day, main = outcome(frame, subgroups="unit")[0].validation.subgroups
     assert (day.score, day.interval, day.metrics["sensitivity"]) == (None, None, None)
     assert main.score > 0.6
+
+
+@pytest.mark.parametrize(("signal", "visits"), [(False, 1), (True, 3)])
+def test_the_interval_covers_the_true_score(signal, visits):
+    coverage, width = simulate(72, signal, visits, trials=40, **QUICK)
+    assert coverage >= 0.9
+    assert width < 1.7
