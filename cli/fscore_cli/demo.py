@@ -27,21 +27,19 @@ def demo() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     click.echo("Starting the service. The first start on a machine compiles for a minute or so.")
     key = secrets.token_urlsafe(32)
-    with TemporaryDirectory(prefix="fscore-demo-") as folder, _service(Path(folder), key) as log:
-        table = _breast_cancer()
-        with Client(_url(*log), key, retry_seconds=5) as client:
+    with TemporaryDirectory(prefix="fscore-demo-") as folder, _service(Path(folder), key) as server:
+        table = _breast_cancer()  # while the service starts
+        with Client(_url(*server), key, retry_seconds=5) as client:
             dataset = client.upload(table)
             click.echo(f"Uploaded the breast cancer table: {dataset.rows} patients.")
             job = client.submit(dataset.id, {"target": "diagnosis"})
-            best: dict[str, float] = {}
             for event in job.events():
                 if isinstance(event, StateEvent):
                     click.echo(f"Job {event.state}.")
-                elif isinstance(event, IterationEvent):
-                    improved = event.run == "final" and event.best_fitness != best.get(event.run)
-                    if improved or event.run not in best:
-                        click.echo(f"  {event.run}, {describe(event)}")
-                    best[event.run] = event.best_fitness
+                elif isinstance(event, IterationEvent) and event.run == "final":
+                    click.echo(f"  {describe(event)}")
+                elif isinstance(event, IterationEvent) and event.iteration == 0:
+                    click.echo(f"  validating: {event.run}")
             click.echo()
             show_result(job.result())
     click.echo("\nThe service has stopped. Next: fscore select YOUR.csv --target COLUMN")
@@ -61,8 +59,8 @@ def _service(folder: Path, key: str) -> Iterator[tuple["subprocess.Popen[bytes]"
     """`fscore serve` and its log. The user's own settings must not point it at real data."""
     environment = {k: v for k, v in os.environ.items() if not k.upper().startswith("FSCORE_")}
     environment |= {"FSCORE_DATA_DIR": str(folder / "data"), "FSCORE_API_KEY": key}
-    command, log = [sys.executable, "-m", "fscore_cli", "serve", "--port", "0"], folder / "log"
-    with log.open("wb") as output:
+    command = [sys.executable, "-m", "fscore_cli", "serve", "--port", "0", "--workers", "1"]
+    with (log := folder / "log").open("wb") as output:
         server = subprocess.Popen(command, cwd=folder, env=environment, stderr=output)
     try:
         yield server, log

@@ -29,6 +29,7 @@ def test_a_generated_client_runs_the_main_job(embedded, key, http, table, tmp_pa
             repeats=1,
         )
         job = create_job.sync(client=client, body=request)
+        assert isinstance(job, models.Job), job.detail
         assert get_job.sync(job.id, client=client, wait=60).state == "succeeded"
         points = get_job_convergence.sync(job.id, client=client).points
         result = get_job_result.sync(job.id, client=client)

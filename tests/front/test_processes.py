@@ -58,7 +58,7 @@ def test_the_demo_runs_a_job_and_leaves_nothing_behind(tmp_path):
         service = psutil.Process(demo.pid).children(recursive=True)
         text = start + demo.stdout.read()
     assert demo.returncode == 0
-    assert text.index("final, iteration 0") < text.index("Panel for diagnosis")
+    assert text.index("iteration 0") < text.index("Panel for diagnosis")
     assert service
     _, left = psutil.wait_procs(service, timeout=2)
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in left)
