@@ -12,7 +12,7 @@ from fscore.scoring.design import Design
 from fscore.selection.eligibility import assign_roles, leave_out, no_candidates
 from fscore.selection.encoding import Encoder
 from fscore.selection.features import UNSEEN, Features, recode
-from fscore.selection.names import Header, absent, unknown_values
+from fscore.selection.names import Header, absent, listing, unknown_values
 from fscore.selection.outcome import Target
 from fscore.spec import Holdout, Question, Value
 from fscore.tables.levels import level_key
@@ -95,9 +95,13 @@ class Cohort:
         return Design(x, encoder.starts_, y[train], len(self.classes))
 
     def _patients(self, table: Table, rows: Ints) -> Patients:
-        if not len(rows):
-            raise InputError("empty_holdout", "holdout: it has no row with an outcome. Widen it.")
         values, y = self.features.read(table, rows), self.target.read(table, rows)
+        if len(np.unique(y)) < 2:
+            raise InputError(
+                "one_class",
+                f"holdout: its {len(y):,} rows with an outcome have fewer than two of the classes "
+                f"{listing(self.classes)}. Widen it, or spell its outcomes as in training.",
+            )
         return Patients(table, rows, values, y, _groups(table, self.group)[rows])
 
 

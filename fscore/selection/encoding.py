@@ -59,7 +59,7 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.low_, self.high_ = np.maximum(low, mean - reach), np.minimum(high, mean + reach)
         np.clip(x, self.low_, self.high_, out=x)
 
-        self.centre_, spread = x.mean(axis=0), x.std(axis=0)
+        self.centre_, spread = np.where(high > low, x.mean(axis=0), low), x.std(axis=0)
         standardise = (self.shows_ == VALUE) | (widths[self.feature_] == 1)
         self.scale_ = np.where(standardise & (high > low) & (spread > 0), spread, 1.0)
         return self._standardise(x)

@@ -14,6 +14,8 @@ from fscore.selection.splits import deal
 from fscore.spec import Metric
 
 BLOCKS = 50
+ROWS_PER_UNIT = 20
+"""A group with more rows than this is a site rather than a patient, and counts as several."""
 
 
 def score_interval(predicted: Predicted, metric: Metric) -> Interval:
@@ -22,7 +24,7 @@ def score_interval(predicted: Predicted, metric: Metric) -> Interval:
     variance, quantile = _jackknife(predicted, lambda rows: predicted.take(rows).error(metric))
     variance *= _inflation(predicted, metric, variance)
     units = _units(predicted, metric)
-    size = (error * (1 - error) + 0.25 / units) / (variance + 0.25 / units**2)
+    size = (error * (1 - error) + 1 / units) / (variance + 1 / units**2)
     pull = quantile**2 / size
     centre = (error + pull / 2) / (1 + pull)
     reach = np.sqrt(pull * error * (1 - error) + pull**2 / 4) / (1 + pull)
@@ -81,7 +83,7 @@ def _jackknife(predicted: Predicted, statistic: Callable[[Bools], float]) -> tup
 
 def _units(predicted: Predicted, metric: Metric) -> float:
     """How many independent trials a perfect score stands on."""
-    if metric in ("accuracy", "brier"):
-        return len(np.unique(predicted.groups))
-    counts = [len(np.unique(predicted.groups[predicted.y == c])) for c in np.unique(predicted.y)]
-    return len(counts) ** 2 / sum(1 / count for count in counts)
+    pooled = metric in ("accuracy", "brier")
+    parts = [predicted.groups[pooled | (predicted.y == c)] for c in np.unique(predicted.y)]
+    counts = [max(len(np.unique(part)), len(part) / ROWS_PER_UNIT) for part in parts]
+    return counts[0] if pooled else len(counts) ** 2 / sum(1 / count for count in counts)

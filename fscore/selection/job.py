@@ -171,6 +171,10 @@ class JobPlan:
         def trial(mask: Bools) -> Trial:
             model = fit_model(cohort, train, mask, found.classifier, self._rng(_MODEL, index))
             risks = model.risks(cohort.training.values[np.ix_(test, mask)])
+            # A fold that tests a rare class's rows trained on fewer of them. Restated at the
+            # cohort's priors, all folds' risks can share one threshold and one ROC curve.
+            risks *= cohort.priors / np.where(model.priors, model.priors, 1)
+            risks /= risks.sum(axis=1, keepdims=True)
             return Trial(panel=np.flatnonzero(mask).tolist(), packed=Trial.pack(risks))
 
         ranked = found

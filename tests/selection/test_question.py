@@ -170,6 +170,7 @@ def test_every_panel_meets_the_constraints(algorithm):
         ({"compare": "ward"}, "numeric score"),
         ({"holdout": {"column": "age", "since": "2020-01-01"}}, "needs dates"),
         ({"holdout": patients().drop(columns="age")}, "no column 'age'"),
+        ({"holdout": patients().assign(died="Yes"), "positive_label": 1}, "fewer than two"),
         ({"classifier": "custom"}, "name one"),
         ({"classifier": "auto"}, "needs algorithm `auto`"),
         ({"outer_fold": 3}, "outer_fold"),

@@ -166,3 +166,16 @@ def test_the_interval_covers_the_true_score(signal, visits):
     coverage, width = simulate(72, signal, visits, trials=40, **QUICK)
     assert coverage >= 0.9
     assert width < 1.7
+
+
+def test_two_lucky_positives_are_not_evidence():
+    frame = patients(120).assign(died=[1, 1] + [0] * 118)
+    frame.loc[:1, "age"] = 80
+    result, _ = outcome(frame, include="age")
+    assert result.validation.score > 0.65
+    assert "chance_level" in codes(result)
+
+
+def test_values_of_any_magnitude():
+    frame = patients().assign(huge=lambda f: f.age * 1e300, tiny=lambda f: f.lactate * 1e-300)
+    assert outcome(frame, require=["huge", "tiny"])[0].validation.score > 0.7
