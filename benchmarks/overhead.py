@@ -17,12 +17,12 @@ from fscore.tables.reading import read_table
 from tests.service.calls import Calls
 from tests.service.stack import running
 
-JOBS = {
-    "papers/colon.csv": {"target": "class", "algorithm": "desfo"},
-    "papers/breastew.csv": {"target": "class", "algorithm": "mda", "repeats": 3},
-    "clinical/thyroid_sick.arff": {"target": "Class"},
-    "papers/heartew.csv": {"target": "class", "algorithm": "mda"},
-}
+JOBS = [
+    ("colon", {"target": "class", "algorithm": "desfo"}),
+    ("breastew", {"target": "class", "algorithm": "mda", "repeats": 3}),
+    ("heartew", {"target": "class"}),
+    ("heartew", {"target": "class", "algorithm": "mda", "repeats": 6}),
+]
 
 
 def timed(work):
@@ -51,7 +51,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--mode", choices=["cluster", "embedded"], default="cluster")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     warm()
     with ExitStack() as opened:
@@ -59,11 +59,11 @@ def main():
         services = [opened.enter_context(Calls(stack.url, stack.key)) for stack in stacks]
         print("| Job | In process | One worker | Overhead | Two workers | Speed-up |")
         print("|---|--:|--:|--:|--:|--:|")
-        for file, fields in JOBS.items():
-            content = (arguments.data / file).read_bytes()
+        for name, fields in JOBS:
+            content = (arguments.data / "papers" / f"{name}.csv").read_bytes()
             local, one, two = measure(content, fields, services, arguments.repeats)
             print(
-                f"| {Path(file).stem}, {fields.get('algorithm', 'auto')} | {local:.2f} s "
+                f"| {name}, {fields.get('algorithm', 'auto')} | {local:.2f} s "
                 f"| {one:.2f} s | {one / local - 1:.0%} | {two:.2f} s | {one / two:.2f}x |",
                 flush=True,
             )

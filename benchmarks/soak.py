@@ -73,10 +73,14 @@ def faults(stack):
         stack.postgres.crash()
         stack.postgres.start()
 
+    def kill_api():
+        stack.api.start()
+        stack.await_api()
+
     return {
         "worker process": kill_children,
         "whole worker": stack.workers[1].start,
-        "API": stack.api.start,
+        "API": kill_api,
         "Redis": stack.redis.process.start,
         "Postgres": crash_postgres,
     }
@@ -110,11 +114,10 @@ def main():
                 name, fault = rng.choice(list(faults(stack).items()))
                 fault()
                 kills[name] += 1
-                quarter = max(1, 4 * (count - len(pending)) // count + 1)
+                quarter = 4 * (count - len(pending)) // count
                 memory[quarter] = {name: megabytes(each) for name, each in watched.items()}
         seconds = time.perf_counter() - started
         wrong = Counter(job.result() for job in jobs)
-        stack.await_api()
         tallies = queue.tallies(stack.db)
 
     doubled = sum(row.jobs for row in tallies) - count

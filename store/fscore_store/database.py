@@ -9,10 +9,28 @@ from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from fscore_store.settings import Settings
 
 Row = sa.Row[*tuple[Any, ...]]
+
+
+class _Clock(sa.FunctionElement[float]):
+    type = sa.Double()
+    inherit_cache = True
+
+
+@compiles(_Clock)
+def _clock_sql(_clock: _Clock, compiler: SQLCompiler, **_options: object) -> str:
+    if compiler.dialect.name == "sqlite":
+        return "((julianday('now') - 2440587.5) * 86400)"
+    return "date_part('epoch', clock_timestamp())"
+
+
+CLOCK = _Clock()
+"""Seconds since 1970 by the database, so that leases do not depend on the workers' clocks."""
 
 
 class Database:
@@ -28,7 +46,6 @@ class Database:
             if not path.exists():
                 path.touch(mode=0o600)
             arguments: dict[str, Any] = {"timeout": 30}
-            clock = "(julianday('now') - 2440587.5) * 86400"
         else:
             # Without the idle timeout, a frozen worker would keep its job's row for ever.
             idle = f"-c idle_in_transaction_session_timeout={max(settings.lease_seconds, 5):.0f}s"
@@ -37,8 +54,6 @@ class Database:
                 "tcp_user_timeout": 30_000,
                 "options": f"{url.query.get('options', '')} {idle}",
             }
-            clock = "date_part('epoch', clock_timestamp())"
-        self.clock = sa.literal_column(f"({clock})", sa.Double)
         self.engine = sa.create_engine(
             url,
             connect_args=arguments,

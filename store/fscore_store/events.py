@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
+from pydantic_core import to_json
 
 from fscore.result import Point
 from fscore_store.database import Database, Row
@@ -12,15 +13,31 @@ from fscore_store.errors import NotFoundError
 from fscore_store.schema import events, jobs, keys, runs
 
 _POINT = [events.c[name] for name in Point.model_fields]
+_ADVANCE = (
+    sa.update(jobs)
+    .where(jobs.c.id == sa.bindparam("job"))
+    .values(last_event=jobs.c.last_event + sa.bindparam("count"))
+    .returning(jobs.c.last_event)
+)
+_HEADS = (
+    sa.select(jobs.c.id, keys.c.id.label("key_id"), jobs.c.last_event, jobs.c.finished_at)
+    .join(keys, (keys.c.project_id == jobs.c.project_id) & keys.c.revoked_at.is_(None))
+    .where(jobs.c.id.in_(sa.bindparam("jobs")), keys.c.id.in_(sa.bindparam("keys")))
+)
+_INSERT_AT_ONCE = sa.text(
+    "INSERT INTO events SELECT * FROM json_populate_recordset(NULL::events, CAST(:rows AS json))"
+)
 
 
 def append(connection: sa.Connection, job_id: UUID, entries: Sequence[dict[str, Any]]) -> None:
     """Add events of one kind. Ids come from the job's row, so they commit in order."""
-    counter = jobs.c.last_event
-    advance = sa.update(jobs).where(jobs.c.id == job_id).values(last_event=counter + len(entries))
-    first = connection.execute(advance.returning(counter)).scalar_one() - len(entries) + 1
-    rows = [{"job_id": job_id, "id": id, **entry} for id, entry in enumerate(entries, first)]
-    connection.execute(sa.insert(events), rows)
+    last = connection.execute(_ADVANCE, {"job": job_id, "count": len(entries)}).scalar_one()
+    numbered = enumerate(entries, last - len(entries) + 1)
+    rows = [{"job_id": job_id, "id": id, **entry} for id, entry in numbered]
+    if connection.dialect.name == "postgresql":  # where a statement for each row is slow
+        connection.execute(_INSERT_AT_ONCE, {"rows": to_json(rows).decode()})
+    else:
+        connection.execute(sa.insert(events), rows)
 
 
 def record_points(
@@ -84,13 +101,9 @@ def heads(
     db: Database, job_ids: Collection[UUID], key_ids: Collection[UUID | None]
 ) -> dict[tuple[UUID, UUID | None], Row]:
     """How far each job's log has got, by job and key. A deleted job or revoked key has no entry."""
-    query = (
-        sa.select(jobs.c.id, keys.c.id.label("key_id"), jobs.c.last_event, jobs.c.finished_at)
-        .join(keys, keys.c.project_id == jobs.c.project_id)
-        .where(jobs.c.id.in_(job_ids), keys.c.id.in_(key_ids), keys.c.revoked_at.is_(None))
-    )
     with db.read() as connection:
-        return {(row.id, row.key_id): row for row in connection.execute(query)}
+        rows = connection.execute(_HEADS, {"jobs": list(job_ids), "keys": list(key_ids)})
+        return {(row.id, row.key_id): row for row in rows}
 
 
 def _iterations(job_id: UUID, run: int) -> list[sa.ColumnElement[bool]]:

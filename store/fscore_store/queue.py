@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
-from uuid import UUID
 
 import sqlalchemy as sa
 
@@ -16,13 +15,27 @@ from fscore.errors import InputError
 from fscore.plan import Outcome
 from fscore.result import Point
 from fscore_store import events
-from fscore_store.database import Database, Row
+from fscore_store.database import CLOCK, Database, Row
 from fscore_store.errors import LeaseLostError
 from fscore_store.jobs import ACTIVE, TALLIES, end
 from fscore_store.schema import jobs, now, results, runs, totals
 
 TURN_SECONDS = 2
 """After this much work a job goes behind the others, so that a long one starves nobody."""
+
+# A run may last milliseconds, so the statements that each one needs are built only once.
+_JOB = sa.select(*(column for column in jobs.c if column.name != "spec"))
+_JOB = _JOB.where(jobs.c.id == sa.bindparam("job"))
+_LOCK_JOB = _JOB.with_for_update(key_share=True)
+_UPDATE_JOB = sa.update(jobs).where(jobs.c.id == sa.bindparam("job"))
+
+_RUNS = sa.select(*(column for column in runs.c if column.name != "output"))
+_THIS_RUN = (runs.c.job_id == sa.bindparam("job")) & (runs.c.number == sa.bindparam("run"))
+_RUN = _RUNS.where(_THIS_RUN)
+_UPDATE_RUN = sa.update(runs).where(_THIS_RUN)
+_LEASE_RUN = _UPDATE_RUN.values(lease_until=CLOCK + sa.bindparam("seconds"))
+_NEXT_RUN = _RUNS.where(runs.c.job_id == sa.bindparam("job"), runs.c.state == "queued")
+_NEXT_RUN = _NEXT_RUN.order_by(runs.c.number).limit(1)
 
 _past = jobs.alias()
 _last_served = sa.select(sa.func.max(_past.c.served_at)).where(
@@ -74,7 +87,7 @@ def renew(db: Database, claim: Claim, points: Sequence[Point], sent: int) -> Non
     """Extend the lease, and store the points after the first `sent`."""
     with _fenced(db, claim) as (connection, _, run):
         stored = events.record_points(connection, run, points, sent, complete=False)
-        _update_run(connection, run, {"points": stored, "lease_until": _deadline(db)})
+        _lease(db, connection, run, {"points": stored})
 
 
 def finish(
@@ -137,15 +150,17 @@ def outputs(db: Database, claim: Claim) -> list[bytes]:
 
 def sweep(db: Database) -> list[Row]:
     """Requeue the runs whose leases have expired, and return them. Any process may call this."""
-    expired = _run_rows().where(runs.c.lease_until < db.clock)
+    expired = _RUNS.where(runs.c.lease_until < CLOCK)
+    lock = _JOB.with_for_update(key_share=True, skip_locked=True)
     with db.read() as connection:
         suspects = connection.execute(expired).all()
     lost = []
     for suspect in suspects:
         with db.write() as connection:
-            job = _lock_job(connection, suspect.job_id, skip_locked=True)
-            still = expired.where(*_same_run(suspect.job_id, suspect.number))
-            if job and (run := connection.execute(still).first()):
+            job = connection.execute(lock, _keys(suspect)).first()
+            if job and (
+                run := connection.execute(expired.where(_THIS_RUN), _keys(suspect)).first()
+            ):
                 lost.append(run)
                 _requeue(connection, job, run, lost=1)
                 if run.lost_leases >= db.settings.max_lost_leases:
@@ -174,10 +189,8 @@ def tallies(db: Database) -> list[Row]:
 
 
 def _lease_next(db: Database, connection: sa.Connection, job: Row) -> Claim:
-    queued = _run_rows().where(runs.c.job_id == job.id, runs.c.state == "queued")
-    run = connection.execute(queued.order_by(runs.c.number).limit(1)).one()
-    leased = {"state": "running", "attempt": run.attempt + 1, "lease_until": _deadline(db)}
-    _update_run(connection, run, leased)
+    run = connection.execute(_NEXT_RUN, {"job": job.id}).one()
+    _lease(db, connection, run, {"state": "running", "attempt": run.attempt + 1})
     counts = {"waiting": job.waiting - 1, "running": job.running + 1}
     if job.state == "queued":
         counts |= {"state": "running", "started_at": now()}
@@ -190,8 +203,9 @@ def _lease_next(db: Database, connection: sa.Connection, job: Row) -> Claim:
 def _fenced(db: Database, claim: Claim) -> Iterator[tuple[sa.Connection, Row, Row]]:
     """A transaction in which the claim is known to hold, with the job's row and the run's."""
     with db.write() as connection:
-        job = _lock_job(connection, claim.job.id)
-        run = connection.execute(_run_rows().where(*_same_run(claim.job.id, claim.number))).first()
+        keys = {"job": claim.job.id, "run": claim.number}
+        job = connection.execute(_LOCK_JOB, keys).first()
+        run = connection.execute(_RUN, keys).first()
         if job is None or run is None or (run.state, run.attempt) != ("running", claim.attempt):
             raise LeaseLostError
         yield connection, job, run
@@ -212,30 +226,17 @@ def _kept_dying(run: Row) -> InputError:
     )
 
 
-def _deadline(db: Database) -> sa.ColumnElement[float]:
-    return db.clock + db.settings.lease_seconds
+def _keys(run: Row) -> dict[str, Any]:
+    return {"job": run.job_id, "run": run.number}
 
 
-def _lock_job(connection: sa.Connection, id: UUID, skip_locked: bool = False) -> Row | None:
-    query = sa.select(*(column for column in jobs.c if column.name != "spec")).where(
-        jobs.c.id == id
-    )
-    return connection.execute(
-        query.with_for_update(key_share=True, skip_locked=skip_locked)
-    ).first()
-
-
-def _run_rows() -> sa.Select[*tuple[Any, ...]]:
-    return sa.select(*(column for column in runs.c if column.name != "output"))
-
-
-def _same_run(job_id: UUID, number: int) -> list[sa.ColumnElement[bool]]:
-    return [runs.c.job_id == job_id, runs.c.number == number]
+def _lease(db: Database, connection: sa.Connection, run: Row, values: dict[str, Any]) -> None:
+    connection.execute(_LEASE_RUN, _keys(run) | values | {"seconds": db.settings.lease_seconds})
 
 
 def _update_run(connection: sa.Connection, run: Row, values: dict[str, Any]) -> None:
-    connection.execute(sa.update(runs).where(*_same_run(run.job_id, run.number)).values(values))
+    connection.execute(_UPDATE_RUN, _keys(run) | values)
 
 
 def _update_job(connection: sa.Connection, job: Row, values: dict[str, Any]) -> None:
-    connection.execute(sa.update(jobs).where(jobs.c.id == job.id).values(values))
+    connection.execute(_UPDATE_JOB, {"job": job.id} | values)
