@@ -73,8 +73,8 @@ def critical_difference(axes: Axes, standings: Sequence[Standing], test: Friedma
 def convergence(axes: Axes, summaries: Sequence[Summary], by_masks: bool) -> None:
     _heighten(axes, max(3.2, 0.19 * len(summaries) + 0.4))
     lines = {}
-    for place, summary in sorted(enumerate(summaries), key=lambda s: -(s[1].fitness.mean or 0)):
-        curve = summary.convergence
+    for place in np.argsort([-each.convergence.best_fitness[-1] for each in summaries]).tolist():
+        summary, curve = summaries[place], summaries[place].convergence
         if len(curve.iteration) > 1 or not summary.baseline:
             [lines[summary.algorithm]] = axes.plot(
                 curve.evaluations if by_masks else curve.iteration,

@@ -42,7 +42,7 @@ class StudySpec(Model):
     """Datasets times algorithms times runs, on splits that all the algorithms share."""
 
     datasets: list[StudyDataset] = Field(min_length=1, max_length=100)
-    algorithms: Contenders = Field([], max_length=100)
+    algorithms: Contenders = Field(default_factory=list, max_length=100)
     """Each is a name, or an object with `name`, parameters, `classifier` and `label`. The first
     is tested against each of the others. The default is the protocol's own field."""
     baselines: Contenders | None = Field(None, max_length=300)

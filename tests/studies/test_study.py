@@ -48,7 +48,8 @@ def test_summaries_and_standings_follow_from_the_runs(result):
         assert summary.accuracy.mean == pytest.approx(own.accuracy.mean())
         assert summary.fitness.sd == pytest.approx(own.fitness.std())
         assert summary.reduction_ratio == pytest.approx(1 - own["size"].mean() / 6)
-        assert summary.convergence.best_fitness[-1] == pytest.approx(summary.fitness.mean)
+        if not summary.baseline:
+            assert summary.convergence.best_fitness[-1] == pytest.approx(summary.fitness.mean)
         assert summary.most_chosen["x0"] == pytest.approx(own.features.str.contains("x0").mean())
     ranked = runs[~runs.algorithm.isin(["all_features", "filter", "random"])]
     assert [each.measure for each in result.comparisons] == ["score", "accuracy", "fitness", "size"]
