@@ -11,7 +11,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from fscore.reports.figures import BASELINES, METRICS, count, interval, num
+from fscore.reports.figures import BASELINES, METRICS, count, interval, num, significant
 from fscore.result import Estimate, Note, Point, Result
 from fscore.studies.result import StudyResult, Untested
 
@@ -78,7 +78,7 @@ def show_result(result: Result) -> None:
     if rest := features[MAX_NAMES:]:
         console.print(plain(f"  and {len(rest):,} more (see --json)"))
     if result.cost is not None:
-        console.print(plain(f"Cost: {result.cost:,g}"))
+        console.print(plain(f"Cost: {significant(result.cost)}"))
 
     def row(title: str, estimate: Estimate, columns: float) -> list[str]:
         return [title, num(estimate.score), interval(estimate.interval), count(columns)]

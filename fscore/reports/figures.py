@@ -32,7 +32,9 @@ def num(value: float | None, digits: int = 3) -> str:
 
 def significant(value: float | None) -> str:
     """For a quantity whose scale is not known beforehand."""
-    return UNDEFINED if value is None else f"{value:z,.{5 if abs(value) >= 1000 else 4}g}"
+    if value is None or 1000 <= abs(value) < 1e12:
+        return num(value, 0)
+    return f"{value:z.4g}"
 
 
 def pct(share: float | None, digits: int = 0) -> str:

@@ -85,11 +85,11 @@ def test_a_holdout_leads_when_there_are_no_outer_folds():
     assert f"on the hold-out rows {result.holdout.score:.3f}" in page.text
 
 
-def test_a_holdout_of_one_class_has_no_score_to_show():
-    survivors = patients(seed=1).query("died == 'no'")
-    result, page = report(patients(), holdout=survivors, subgroups="ward")
-    assert result.holdout.score is None
-    assert "Hold-out performance" in page.text
+def test_a_subgroup_of_one_class_has_no_score_to_show():
+    frame = patients()
+    frame.loc[frame.query("died == 'no'").index[:9], "ward"] = "day clinic"
+    _, page = report(frame, subgroups="ward")
+    assert "day clinic 9 \N{EN DASH} \N{EN DASH}" in page.text
 
 
 def test_a_score_at_chance_is_flagged_above_the_panel():
