@@ -28,6 +28,7 @@ def _named(given: Any) -> Any:
     return {"name": given} if isinstance(given, str) else given
 
 
+# Fields that take two forms get default factories: generated clients garble a published default.
 Names = Annotated[list[Name], BeforeValidator(_listed, json_schema_input_type=Name | list[Name])]
 Values = Annotated[
     list[Value],
@@ -96,9 +97,9 @@ class Question(Model):
     identifier that repeats is used; `false` turns that off."""
     include: Names | None = None
     """Only these columns are candidates. Names or patterns such as `lab_*`."""
-    exclude: Names = []
+    exclude: Names = Field(default_factory=list)
     """These columns are not candidates. Names or patterns."""
-    require: Names = []
+    require: Names = Field(default_factory=list)
     """Every panel has these columns, even ones that would be left out by default."""
     kinds: dict[Name, Literal["numeric", "categorical"]] = {}
     """Treat these columns as this kind, whatever the profile says."""
@@ -109,9 +110,9 @@ class Question(Model):
 class Search(Model):
     """How a panel is looked for."""
 
-    algorithm: Algorithm = Auto()
-    """A name, or an object with `name` and parameters."""
-    classifier: Classifier = AutoClassifier()
+    algorithm: Algorithm = Field(default_factory=Auto)
+    """A name, or an object with `name` and parameters. The default is `auto`."""
+    classifier: Classifier = Field(default_factory=AutoClassifier)
     """A name, or an object with `name` and parameters. The default is `auto` for the algorithm
     `auto`, and `knn` for the others."""
     metric: Metric = "balanced_accuracy"
@@ -189,9 +190,9 @@ class Spec(Search, Question):
     and 1 above."""
     holdout: Holdout | None = None
     """Other patients to score the final panel and model on, once."""
-    subgroups: Names = Field([], max_length=20)
+    subgroups: Names = Field(default_factory=list, max_length=20)
     """Give the validated metrics for each level of these columns."""
-    compare: Names = Field([], max_length=20)
+    compare: Names = Field(default_factory=list, max_length=20)
     """Columns with an existing score, to set beside the panel."""
     seed: int = Field(0, ge=0, lt=2**63)
     """The same table, spec and seed give the same result."""
