@@ -25,8 +25,8 @@ from fscore.spec import Metric
 AUTO_SEARCH_ROWS = 20_000
 AUTO_MAX_SIZE = 50
 FILTER_MAX_SIZE = 100
-PRICE = 0.017
-"""The ROC AUC that `auto` asks for each unit of log(1 + size): about 0.012 to double a panel."""
+PRICE = 0.026
+"""The ROC AUC that `auto` asks for each unit of log(5 + size): 0.01 to go from 5 columns to 10."""
 FEW_ROWS = 500
 """Below this, `auto` validates on a second set of folds as well."""
 TRIAL_TREES, FINAL_TREES = 30, 150
@@ -69,7 +69,7 @@ def auto_search(task: Task, named: UsedClassifier | None) -> Iterator[Step]:
     sizes = _sizes(task.constraints, AUTO_MAX_SIZE)
     precise = task.settings.metric == "average_precision"
     metric: Metric = "average_precision" if precise else "roc_auc"
-    return _validate(task, routes, splits, metric, sizes, PRICE * np.log1p(sizes))
+    return _validate(task, routes, splits, metric, sizes, PRICE * np.log(5 + sizes))
 
 
 def _validate(
@@ -109,8 +109,10 @@ def _validate(
             used = np.flatnonzero(panels.any(axis=0))
             design = narrow(task.design, slice(None), used)
             row += task.trial(route.classifier, design, [split], panels[:, used], metric)
-        leader, place = divmod(int((total / done + prices + handicaps).argmin()), len(sizes))
-        yield answer(leader, place, whole_front=done == len(splits))
+        loss = total / done + prices + handicaps
+        # One size can lead by luck, so a route is judged by its four best.
+        leader = int(np.sort(loss)[:, :4].sum(axis=1).argmin())
+        yield answer(leader, int(loss[leader].argmin()), whole_front=done == len(splits))
 
 
 def _sizes(constraints: Constraints, most: int) -> Ints:
