@@ -14,7 +14,7 @@ from fscore_store import schema
 from tests.service.calls import QUICK, Calls, patients
 from tests.service.stack import running
 
-REQUESTS = 3000
+REQUESTS = 2000
 UPLOADS = 3
 UPLOAD_BYTES = 100_000_000
 

@@ -23,7 +23,7 @@ from tests.service.stack import free_port, running, until
 CLIENTS = 20
 STREAMS = 200
 SEEDS = 50
-KILL_SECONDS = 4
+KILL_SECONDS = 3
 
 
 def undisturbed(seed):

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 PROMPT_SECONDS = 5
 FORM_OVERHEAD_BYTES = 2**16
+MAX_JSON_VALUES = 200_000
 
 _bearer = HTTPBearer(scheme_name="key", description="See `fscore keys create`.", auto_error=False)
 
@@ -75,7 +76,7 @@ async def _authenticate(request: Request, service: Service) -> Caller:
     if key is None:
         raise Refusal(401, "bad_key", "The API key is unknown or revoked. Ask for a new one.")
     caller = Caller(key.project_id, key.id, request.state.request_id)
-    if key.read_only and request.method != "GET":
+    if key.read_only and request.method not in ("GET", "HEAD"):
         raise Refusal(403, "read_only", "This key is read-only. Use one that may write.")
     return caller
 
@@ -93,6 +94,8 @@ def _capped(request: Request, limit: int, overhead: int = 0) -> Request:
         received += len(message.get("body", b""))
         if received > limit + overhead:
             raise too_large
+        if message.get("more_body"):
+            await anyio.sleep(0.001)  # or a fast upload would keep the event loop to itself
         return message
 
     return Request(request.scope, receive)
@@ -100,6 +103,9 @@ def _capped(request: Request, limit: int, overhead: int = 0) -> Request:
 
 def _check_json(body: bytes) -> None:
     """Unlike FastAPI's parser, this one refuses NaN, broken Unicode and nesting past 200."""
+    if body.count(b",") > MAX_JSON_VALUES:  # each faulty value would become an error object
+        detail = f"The body has over {MAX_JSON_VALUES:,} values. Name columns by patterns."
+        raise Refusal(413, "too_large", detail)
     try:
         from_json(body.decode(json.detect_encoding(body)), allow_inf_nan=False)
     except ValueError as error:

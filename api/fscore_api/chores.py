@@ -3,12 +3,12 @@
 import hashlib
 from uuid import UUID
 
-from fscore.result import Point, Result
+from fscore.result import Result
 from fscore.tables.profile import ReadOptions
 from fscore_api.helpers import SharedFile
 from fscore_store import datasets, events, jobs
 from fscore_store.audit import Caller
-from fscore_store.database import Database
+from fscore_store.database import Database, Row
 
 
 def store_upload(
@@ -55,7 +55,7 @@ def study_report(db: Database, caller: Caller, id: UUID) -> str:
     )
 
 
-def convergence_chart(_db: Database, points: list[Point]) -> str:
+def convergence_chart(db: Database, job: Row, run: str | None, after: int) -> str:
     from fscore.reports import job_charts
 
-    return str(job_charts.convergence(points))
+    return str(job_charts.convergence(events.convergence(db, job, run, after)[1]))

@@ -116,7 +116,7 @@ def _help(
 ) -> None:
     signal.alarm(settings.helper_seconds)  # with no handler, this ends the process
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(10)
+    os.nice(3)  # below requests, but not so low that busy workers starve it
     logs.configure(settings.log_level)
     db = Database(settings)
     try:

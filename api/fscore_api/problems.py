@@ -87,10 +87,19 @@ async def _answer(request: Request, error: Exception) -> Response:
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower()
             detail = f"{error.detail.rstrip('.')}. The routes are described at /docs."
-            return problem(error.status_code, code, detail, headers=error.headers)
+            return problem(
+                error.status_code, code, detail, headers=_allow(request) or error.headers
+            )
         case RequestValidationError():
             return _invalid(error.errors())
     raise error
+
+
+def _allow(request: Request) -> dict[str, str]:
+    """Every method of the path. Starlette's own 405 lists those of its first route only."""
+    path = getattr(request.scope.get("route"), "path", None)
+    methods = request.app.openapi()["paths"].get(path)
+    return {"Allow": ", ".join(methods).upper()} if methods else {}
 
 
 def _invalid(faults: Sequence[Any]) -> Response:

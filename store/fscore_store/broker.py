@@ -19,6 +19,7 @@ def connect(settings: Settings) -> Celery:
         task_ignore_result=True,
         task_publish_retry=False,
         worker_prefetch_multiplier=1,
+        worker_disable_prefetch=True,  # or a busy worker takes the message that an idle one needs
         worker_enable_remote_control=False,
         broker_connection_max_retries=None,
         # Without these, a frozen Redis holds a publisher for 20 seconds and more.

@@ -60,10 +60,9 @@ def submit(
         connection.execute(
             sa.insert(inputs), [{"job_id": job.id, "dataset_id": id} for id in work.inputs]
         )
-        connection.execute(
-            sa.insert(runs),
-            [{"job_id": job.id, "number": n, "label": name} for n, name in enumerate(work.labels)],
-        )
+        labels = (label.replace("\0", "") for label in work.labels)  # Postgres stores no NUL
+        queued = [{"job_id": job.id, "number": n, "label": label} for n, label in enumerate(labels)]
+        connection.execute(sa.insert(runs), queued)
         events.append(connection, job.id, [{"kind": "state", "state": "queued"}])
         audit.record(connection, caller, "run", work.kind, job.id)
         return job

@@ -71,6 +71,7 @@ class Claim(NamedTuple):
 
 def claim(db: Database) -> Claim | None:
     """Lease the next run: of the project with the fewest running, then the job with the fewest."""
+    pause = 0.001
     while True:
         with db.read() as connection:
             projects = connection.scalars(_NEXT_PROJECTS).all()
@@ -80,7 +81,8 @@ def claim(db: Database) -> Claim | None:
             for project in projects:
                 if job := connection.execute(_NEXT_JOB, {"project": project}).first():
                     return _lease_next(db, connection, job)
-        time.sleep(0.002)  # every waiting job is locked by another worker's write
+        time.sleep(pause)  # every waiting job is locked by another worker's write
+        pause = min(2 * pause, 0.1)
 
 
 def renew(db: Database, claim: Claim, points: Sequence[Point], sent: int) -> None:

@@ -12,7 +12,7 @@ import pytest
 
 from fscore_api.models import Dataset
 from fscore_store import datasets
-from tests.service.calls import ENDLESS, QUICK, Calls, expect, patients
+from tests.service.calls import ENDLESS, QUICK, Calls, expect, iterations, patients, study_of
 from tests.service.stack import running, until
 
 JSON = {"Content-Type": "application/json"}
@@ -76,6 +76,7 @@ def test_bad_jobs(api):
         ({"classifier": {"name": "custom", "model": "os.system"}}, 422, "classifier"),
         ({"outer_fold": 3}, 422, "outer_fold"),
         ({"min_features": 3, "max_features": 2}, 422, "min_features"),
+        ({"exclude": [1] * 300_000}, 413, "values"),
         ({"dataset_id": str(uuid4())}, 404, "dataset"),
         ({"holdout": {"dataset_id": "later"}}, 404, "later"),
     ]:
@@ -84,7 +85,8 @@ def test_bad_jobs(api):
         expect(api.post("/jobs", content=body, headers=JSON), 422, "invalid_json")
     expect(api.post("/jobs", data=good), 415)
     expect(api.get("/jobs/7"), 404)
-    expect(api.put("/jobs"), 405)
+    expect(wrong := api.put("/jobs"), 405)
+    assert wrong.headers["Allow"] == "POST, GET"
     assert api.json("/jobs")["items"] == []
 
 
@@ -92,6 +94,16 @@ def test_bad_jobs(api):
 def test_a_request_saved_by_windows(api, encoding):
     body = json.dumps({"dataset_id": api.upload(), "target": "died"} | QUICK).encode(encoding)
     assert expect(api.post("/jobs", content=body, headers=JSON), 202)["spec"]["target"] == "died"
+
+
+def test_awkward_text_stays_text(api):
+    name = "<b>'; --\n\0é"
+    study = study_of(api.upload(name="=cmd\u202e.csv"))
+    study["datasets"][0]["name"] = name
+    path = api.start("/studies", study)
+    assert api.result(path)["runs"][0]["dataset"] == name
+    assert list(iterations(api.follow(path))) == ["<b>'; --\né / de / 1"]
+    assert api.json("/datasets")["items"][0]["name"] == "=cmd.csv"
 
 
 def test_limits():

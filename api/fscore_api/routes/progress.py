@@ -98,13 +98,11 @@ def add_convergence(router: APIRouter, kind: Kind) -> None:
         format: Literal["json", "csv", "svg"] = "json",
     ) -> Convergence | Response:
         """One run's iterations so far. A job's first run is `final`, which chooses the panel."""
-        db = service.db
-        label, points = await run_in_threadpool(
-            lambda: events.convergence(db, jobs.get(db, caller, kind, id), run, after)
-        )
+        job = await run_in_threadpool(jobs.get, service.db, caller, kind, id)
         if format == "svg":
-            chart = await service.helpers.run(chores.convergence_chart, points)
+            chart = await service.helpers.run(chores.convergence_chart, job, run, after)
             return Response(chart, media_type="image/svg+xml")
+        label, points = await run_in_threadpool(events.convergence, service.db, job, run, after)
         if format == "csv":
             rows = [Point.model_fields, *(vars(point).values() for point in points)]
             text = "".join(",".join(map(str, row)) + "\r\n" for row in rows)
