@@ -2,6 +2,7 @@
 PYTHON ?= python3
 UV := .uv/bin/uv
 RUN := $(UV) run --locked
+BENCH := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python -m benchmarks
 
 .PHONY: demo serve test lint bench
 
@@ -19,6 +20,12 @@ lint: $(UV)
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) lint-imports
+
+# DATA is the folder of benchmark tables that docs/benchmarks.md describes.
+bench: $(UV)
+	@test -d "$(DATA)" || { echo "Usage: make bench DATA=FOLDER (see docs/benchmarks.md)"; exit 2; }
+	$(BENCH).speed "$(DATA)"
+	$(BENCH).overhead "$(DATA)"
 
 $(UV):
 	$(PYTHON) -m venv .uv

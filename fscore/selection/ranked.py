@@ -99,7 +99,7 @@ def _validate(
         chosen = Found(panels[place], float(own), float(np.clip(error, 0, 1)))
         return Step(fitness, chosen, route.final or route.classifier, objective.by_size)
 
-    yield answer(0, min(2, len(sizes) - 1), whole_front=False)
+    yield answer(0, 0, whole_front=False)
     handicaps = np.array([[route.handicap] for route in routes]) / np.sqrt(len(task.design.y))
     total = np.zeros((len(routes), len(sizes)))
     for done, split in enumerate(splits, 1):
