@@ -36,6 +36,7 @@ def test_the_same_bytes_and_options_give_the_same_dataset(api):
     with ThreadPoolExecutor(3) as pool:
         ids = set(pool.map(api.upload, [patients()] * 3))
     assert ids == {api.upload(name="renamed.csv")}
+    assert ids == {api.upload(delimiter="", header_row="", decimal="")}
     assert api.upload(delimiter=",") not in ids
     assert len(api.json("/datasets")["items"]) == 2
 

@@ -1,10 +1,11 @@
 """Upload, list, read and erase tables."""
 
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import Form, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
+from pydantic import ConfigDict
 
 from fscore.tables.profile import ReadOptions
 from fscore_api import chores
@@ -20,8 +21,16 @@ from fscore_store.database import Database
 router = guarded_router("/datasets", "datasets")
 
 
+def _blank_examples(schema: dict[str, Any]) -> None:
+    """Without these, the form at /docs fills the options with made-up values and sends them."""
+    for option in ReadOptions.model_fields:
+        schema["properties"][option]["examples"] = [""]
+
+
 class Upload(ReadOptions):
     """A table, and how to read it. Whatever is left unset is worked out from the file."""
+
+    model_config = ConfigDict(json_schema_extra=_blank_examples)
 
     file: UploadFile
     """CSV or TSV (also gzipped), xlsx, xls, Parquet or ARFF."""
