@@ -35,7 +35,8 @@ _DATE = re.compile(
     rf"|{_YEAR}[01]\d[0-3]\d(?=t| )"
     rf")(?:[t:, ]+{_TIME}|t\d{{4,6}}| \d{{6}})?z?"
 )
-_CLOCK = re.compile(r"(?:[01]?\d|2[0-3]):[0-5]\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)?")
+# 1:40 is a titre; a column of times has other hours too.
+_CLOCK = re.compile(r"(?!1:\d\d$)(?:[01]?\d|2[0-3]):[0-5]\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)?")
 _COMPACT = re.compile(rf"({_YEAR})(0[1-9]|1[0-2])([0-3]\d)(?:\d{{4}}|\d{{6}})?")
 
 SERIALS = (2_000, 80_000)

@@ -12,7 +12,7 @@ from fscore.arrays import Ints
 from fscore.tables.cells import Cells
 from fscore.tables.dates import SERIALS, is_compact_date, is_date
 from fscore.tables.grid import STEP, matches
-from fscore.tables.levels import level_key, merge_levels, spell_number
+from fscore.tables.levels import INITIALS, level_key, merge_levels, spell_number
 from fscore.tables.names import Role
 from fscore.tables.profile import MAX_LISTED_LEVELS, Kind
 from fscore.tables.values import CODE, DIGITS, NUMBER, UNIT, Forms
@@ -138,7 +138,7 @@ def _count_levels(words: pa.Array) -> int:
         return len(set(map(level_key, words.to_pylist())))
     # A million labels or times are quicker in Arrow, and their key is their lower case.
     tidy = matches(words, r"^([!-~]+ )*[!-~]*[!-\-/-~]$")  # ASCII, single spaces, no last period
-    simple = tidy & ~matches(words, r"^[-+.\d][-+.\deE]*$")
+    simple = tidy & ~matches(words, rf"(?i)^([-+.\d][-+.\de]*|{'|'.join(INITIALS)})$")
     cases = (pc.ascii_upper, pc.ascii_lower)
     if simple.all() and any(case(words).equals(words) for case in cases):
         return len(words)

@@ -11,6 +11,9 @@ GAPS = (
 )
 """The spellings of a missing value."""
 
+INITIALS = {"y": "yes", "n": "no", "m": "male", "f": "female"}
+"""Letters that are one level with their word."""
+
 _GAP = re.compile(GAPS)
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?")
 _INVISIBLE = dict.fromkeys([0x00, 0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF])
@@ -38,12 +41,13 @@ def spell_number(value: float) -> str:
 def level_key(value: str | int | float | bool) -> str:
     """The form under which two spellings are one level.
 
-    `Yes` and `YES ` agree, as do 1, 1.0 and `"1"`, and True and `"true"`. `007` is not 7.
+    `Yes`, `YES ` and `Y` agree, as do 1, 1.0 and `"1"`, and True and `"true"`. `007` is not 7.
     Every spelling of a gap gives `""`.
     """
     text = fold(str(value))
     if not _NUMBER.fullmatch(text):
-        return "" if _GAP.match(text) else text.rstrip(".") or text
+        word = text.rstrip(".") or text
+        return "" if _GAP.match(text) else INITIALS.get(word, word)
     number = float(text)
     # A float would round a long integer, and merge two identifiers.
     if math.isinf(number) or (abs(number) >= 2**53 and text.lstrip("-").isdigit()):

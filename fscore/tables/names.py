@@ -19,8 +19,9 @@ _NUMBER = "(nbr|no|nr|num|number|nummer|numero|#|ref|hash)"
 _PATIENT = "(patient|paciente|paziente|subject|subj|participant|proband|person|respondent)"
 _PERSON = (
     f"({_PATIENT}|patienten|pat|pt|usubj|individual|member|beneficiary|bene|client|donor"
-    "|recipient|volunteer|infant|child|empi)"
+    "|recipient|volunteer|infant|child|enrollee|empi)"
 )
+_MASKED = "(anon|anonymous|anonymi[sz]ed|pseudo|pseudonymi[sz]ed|de ?identified|hash|hashed|masked)"
 _RECORD = (
     "(encounter|enc|visit|admission|hadm|stay|icustay|episode|record|rec|case|fall|sample|specimen"
     "|accession|account|acct|claim|study|exam|scan|row|registration)"
@@ -29,11 +30,16 @@ _NUMBERED = "(serial|seq|s|sl|sr|line|reg|hospital|phone|mobile|insurance|policy
 # Each is searched for in the name's words, in lower case. The first that is found decides.
 _ROLES: dict[Role, str] = {
     "person": (
-        rf"(^| ){_PERSON} ?(study |unique |anon )?({_ID}|{_NUMBER}|code)( hash(ed)?| anon| ?\d)?$"
+        rf"(^| ){_PERSON} ?((study|unique|durable|{_MASKED}) )?({_ID}|{_NUMBER}|code|pseudonym)"
+        rf"( {_MASKED}| new| ?\d)?$|^{_MASKED} ?p?id$|^p?id {_MASKED}$|^(pseudonym|deid|enrolid)$"
         rf"|^({_ID}|{_NUMBER}|code) ?{_PERSON}$|^({_PATIENT}|id|pid|eid|rid|seqn|uniquepid|empi)$"
-        rf"|(^| )(mrn|ssn|uhid|nhi)( |$)|^(nhs|chart|medical record|social security) ?{_NUMBER}$"
+        rf"|(^| )(mrn[o#]?|ssn|uhid|nhi)( |$)|^urn$"
+        rf"|^(nhs|chi|ur|chart|medical record|social security) ?{_NUMBER}$"
     ),
-    "id": rf"(^| ){_RECORD} ?{_ID}$|^(patient|icu)\w*stayid$|^(sample|record|case) code$",
+    "id": (
+        rf"(^| ){_RECORD} ?{_ID}$|^(patient|icu)\w*stayid$|^(sample|record|case) code$"
+        rf"|^((research|unique) ?{_ID}|uid|uuid|guid)$"
+    ),
     "record": (
         rf"(^| )({_RECORD}|{_NUMBERED}) ?{_NUMBER}$|^(sample|specimen|accession|csn|barcode)$"
         rf"|^(({_PERSON}|first|last|full|family|given|sur|file) ?)?name$|^e ?mail$"

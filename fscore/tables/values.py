@@ -36,8 +36,11 @@ _NUMBER_LIKE = r"^[^A-Za-z0-9]*[0-9\x{ff10}-\x{ff19}][0-9.,' \x{80}-\x{ffff}]*([
 _WRITTEN = re.compile(
     r"(?P<censor>[<>]=?|[≤≥])? ?(?P<open>\()?(?P<sign>[-+\u2013])? ?(?P<currency>[$€£¥])? ?"
     r"(?P<figure>[0-9.,][0-9.,'\u2019 ]*?)(?P<exponent>e[-+]?[0-9]+)?(?P<after>[-+])?(?(open)\))"
-    r"(?: ?(?P<unit>[%‰$€£¥]|°[cf]?|(?!st$|nd$|rd$|th$)[a-zμ][a-zμ/]+)| (?P<letter>[a-z]))?"
+    r"(?: ?(?P<unit>[%‰$€£¥]|°[cf]?|(?!st$|nd$|rd$|th$)[a-zμ][a-zμ/]+)| (?P<letter>[a-z])"
+    r"| ?(?P<flag>\*|\([hl]\)|(?:(?<=[.,]\d)|(?<=[.,]\d\d))[hl]))?"
 )
+_FLAGS = {"h", "l", "hh", "ll", "high", "low", "(h)", "(l)", "*"}
+"""A laboratory marks abnormal values with these, which are then no units."""
 _GROUPED = re.compile(
     r"(?P<whole>[1-9][0-9]{0,2}(?P<by>[.,'\u2019 ])[0-9]{3}(?:(?P=by)[0-9]{3})*|[0-9]*)"
     r"(?:(?!(?P=by))(?P<mark>[.,])(?P<fraction>[0-9]*))?"
@@ -96,7 +99,8 @@ def read_values(texts: Texts, reading: Reading) -> Values:
     for slot in np.flatnonzero(held[valued] & UNIT):
         measured = forms[valued[slot]] == UNIT
         words = pick(texts.words, np.unique(texts.codes[valued[slot], measured]))
-        if len({number.unit for word in words if (number := _read_number(word))}) > 1:
+        units = {number.unit for word in words if (number := _read_number(word))}
+        if len(units) > 1 and not units <= _FLAGS:
             numbers[slot, measured], forms[valued[slot], measured] = np.nan, TEXT
     among_numbers = (held & (NUMBER | UNIT) > 0) & (held & ~np.uint8(NUMBER | UNIT) == FILLER)
     forms[among_numbers] &= ~np.uint8(FILLER)
@@ -175,7 +179,7 @@ def _read_number(word: str) -> _Written | None:
         return None
     negative = written["open"] or {written["sign"], written["after"]} & {"-", "\N{EN DASH}"}
     censored = written["censor"] or written["after"] == "+"
-    unit = written["currency"] or written["unit"] or written["letter"] or ""
+    unit = written["currency"] or written["unit"] or written["letter"] or written["flag"] or ""
     padded = len(whole) > 1 and whole[0] == "0"
     exact = padded or (len(whole) > 15 and not mark and not by)
     form = CENSORED if censored else UNIT if unit else DIGITS if exact else NUMBER

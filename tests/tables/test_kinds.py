@@ -68,13 +68,17 @@ KINDS = {
         ("x", some(0, 1, 2, ">2")),
         ("x", some("[0-10)", "10-19", "20-29")),
         ("x", some("1:40", "1:80", "1:160")),
+        ("x", some("1:10", "1:20", "1:40", "1:80")),
         ("x", some("Y", "", "")),
         ("x", some(True, False)),
         ("x", some("May", "June")),
         ("patient", some("yes", "no")),
     ],
     "text": [("x", labelled("Seen on the ward, bed ", FEW + COUNTER))],
-    "date": [("x", some("Jan 2024", "Feb 2024")), ("x", some("08:30", "17:05", "unknown"))],
+    "date": [
+        ("x", some("Jan 2024", "Feb 2024")),
+        ("x", some("1:30", "08:30", "17:05", "9:10", "unknown")),
+    ],
     "constant": [("x", some("No", "NO ")), ("x", [*[5] * 119, ""])],
     "empty": [("x", some("", "?"))],
 }
@@ -114,3 +118,14 @@ def test_patients_and_groups(columns, groups, patients):
     profile = read(pd.DataFrame(columns)).profile
     assert [column.name for column in profile.columns if column.may_group] == groups
     assert [column.name for column in profile.columns if column.names_patient] == patients
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *["Patient ID (anonymised)", "PatientDurableKey", "patient_pseudonym", "PID_hash"],
+        *["anon_id", "pseudo_id", "hashed_id", "research_id", "unique_id", "uid", "MRN#", "URN"],
+    ],
+)
+def test_a_masked_or_local_patient_identifier_is_the_group(name):
+    assert column(REPEATED, name).profile.columns[1].may_group

@@ -55,11 +55,22 @@ def test_numbers_are_read_as_people_write_them(written, value):
     assert table.numbers(["x"])[:2, 0].tolist() == [value, 1.37]
 
 
-@pytest.mark.parametrize("strays", [["hemolysed"], ["1e999"], ["5..2"], ["70 kg", "150 lb"]])
+@pytest.mark.parametrize(
+    "strays", [["hemolysed"], ["1e999"], ["5..2"], ["70 kg", "150 lb"], ["1.5 L", "500 ml"]]
+)
 def test_stray_text_among_numbers_is_counted_and_has_no_value(strays):
     table = column([*LAB, *strays])
     assert table.profile.columns[1].not_numbers == len(strays)
     assert np.isnan(table.numbers(["x"])[len(LAB) :]).all()
+
+
+@pytest.mark.parametrize("flag", ["{} {}", "{}{}", "{} ({})", "{}*"])
+def test_flagged_laboratory_values_keep_their_numbers(flag):
+    values = [tenths / 10 for tenths in range(25, 65)]
+    cells = [x if 3.5 <= x <= 5 else flag.format(x, "H" if x > 5 else "L") for x in values]
+    table = column(cells)
+    assert table.profile.columns[1].kind == "numeric"
+    assert table.numbers(["x"])[:, 0].tolist() == values
 
 
 @pytest.mark.parametrize(
@@ -91,6 +102,14 @@ def test_spellings_of_a_level_are_one_level_under_the_commonest():
         table = column(order)
         assert list(table.profile.columns[1].levels.items()) == list(expected.items())
         assert table.categories("x")[1] == list(expected)
+
+
+@pytest.mark.parametrize("others", [0, 300])
+def test_an_initial_is_one_level_with_its_word(others):
+    cells = ["yes", "yes", "y", "n", "n", "no", "male", "m", "f", "female"]
+    table = column([*cells, *(f"w{at}" for at in range(others))])
+    assert labels(table, "x")[:6] == ["yes"] * 3 + ["n"] * 3
+    assert table.profile.columns[1].distinct == 4 + others
 
 
 def test_many_levels_are_counted_as_few_are():
