@@ -41,3 +41,14 @@ def fit_calibration(
     bounds = [slopes, *[(-np.inf, np.inf)] * logs.shape[1]]
     best = minimize(loss, identity, jac=True, bounds=bounds, tol=1e-10).x
     return Calibration(float(best[0]), (1 - best[0]) * priors + best[1:])
+
+
+def restate(risks: Floats, trained_at: Floats, priors: Floats) -> Floats:
+    """A model's risks as if its training rows had had these class priors.
+
+    A fold that tests many rows of a class trained on few of them. Restated, the risks of all
+    folds can share one threshold, one ROC curve and one calibration.
+    """
+    weighted = risks * priors / np.where(trained_at, trained_at, 1)
+    restated: Floats = weighted / weighted.sum(axis=1, keepdims=True)
+    return restated

@@ -12,7 +12,7 @@ from fscore.scoring.design import Design
 from fscore.selection.eligibility import assign_roles, leave_out, no_candidates
 from fscore.selection.encoding import Encoder
 from fscore.selection.features import UNSEEN, Features, recode
-from fscore.selection.names import Header, absent, listing, unknown_values
+from fscore.selection.names import Header, listing, unmatched_drops
 from fscore.selection.outcome import Target
 from fscore.spec import Holdout, Question, Value
 from fscore.tables.levels import level_key
@@ -47,20 +47,23 @@ class Cohort:
 
         kept, labelled = _usable(question, table)
         self.dropped, self.unlabelled = int((~kept).sum()), int((kept & ~labelled).sum())
-        _check_dropped(question, table)
+        self.unmatched = {
+            name: unmatched_drops(name, values, _categories(table, name, "drop_rows")[1])
+            for name, values in question.drop_rows.items()
+        }
         usable = kept & labelled
         held, shared = np.zeros_like(usable), np.zeros_like(usable)
         if holdout:
             other = second or table
             chosen = _held(holdout, other) & np.logical_and(*_usable(question, other))
             held = held if second else chosen
-            for name in [self.group] if self.group else _patient_ids(question, table, other):
+            for name in _patient_ids(question, self.group, table, other):
                 shared |= usable & ~held & _same_patients(name, table, other, chosen)
         self.shared_with_holdout = int(shared.sum())
 
         rows = np.flatnonzero(usable & ~held & ~shared)
         self.target = Target.learn(question, roles.target, table, rows)
-        y, groups = self.target.read(table, rows), _groups(table, self.group)[rows]
+        y, groups = self.target.read(table, rows), group_codes(table, self.group)[rows]
         _check_classes(self.target, y)
 
         features = Features.learn(table, rows, roles.candidates)
@@ -102,7 +105,7 @@ class Cohort:
                 f"holdout: its {len(y):,} rows with an outcome have fewer than two of the classes "
                 f"{listing(self.classes)}. Widen it, or spell its outcomes as in training.",
             )
-        return Patients(table, rows, values, y, _groups(table, self.group)[rows])
+        return Patients(table, rows, values, y, group_codes(table, self.group)[rows])
 
 
 def _categories(table: Table, name: str, field: str) -> tuple[Ints, list[str]]:
@@ -123,13 +126,6 @@ def _usable(question: Question, table: Table) -> tuple[Bools, Bools]:
     return kept, _categories(table, question.target, "target")[0] >= 0
 
 
-def _check_dropped(question: Question, table: Table) -> None:
-    for name, values in question.drop_rows.items():
-        levels = _categories(table, name, "drop_rows")[1]
-        if len(unknown := absent(values, [*levels, ""])) == len(values):
-            raise unknown_values("drop_rows", name, unknown, levels)
-
-
 def _held(holdout: Holdout, table: Table) -> Bools:
     if holdout.column and holdout.values:
         return _among(table, holdout.column, holdout.values, "holdout")
@@ -139,11 +135,12 @@ def _held(holdout: Holdout, table: Table) -> Bools:
     return np.ones(table.profile.rows, dtype=bool)
 
 
-def _patient_ids(question: Question, table: Table, other: Table) -> list[str]:
-    """Patient identifiers that repeat in neither table can still be in both."""
+def _patient_ids(question: Question, group: str | None, table: Table, other: Table) -> list[str]:
+    """What tells that a patient is on both sides. The group may be a site, which does not."""
     header = Header(other.profile)
-    names = [c.name for c in table.profile.columns if c.names_patient and header.get(c.name)]
-    return [] if question.group is False else names
+    named = [c for c in table.profile.columns if c.names_patient or c.may_group]
+    names = [column.name for column in named if header.get(column.name)]
+    return [] if question.group is False else names or ([group] if group else [])
 
 
 def _same_patients(name: str, table: Table, other: Table, rows: Bools) -> Bools:
@@ -153,7 +150,7 @@ def _same_patients(name: str, table: Table, other: Table, rows: Bools) -> Bools:
     return recode(table, name, patients) > UNSEEN
 
 
-def _groups(table: Table, name: str | None) -> Ints:
+def group_codes(table: Table, name: str | None) -> Ints:
     """A number per patient. A row with no identifier is a patient of its own."""
     alone = np.arange(table.profile.rows)
     if name is None:

@@ -15,6 +15,8 @@ from fscore.tables.table import Table
 
 UNSEEN = -1
 """The code of a level that no training row has."""
+STRAY_CELLS = 10
+"""Text in this many cells of a numeric column is taken as gaps, however short the table."""
 LARGEST = 1e100
 """Keeps squares finite."""
 
@@ -54,7 +56,7 @@ class Features:
         measured = list(compress(columns, numeric))
         numbers = table.numbers([column.name for column in measured])
         for column, gaps in zip(measured, np.isnan(numbers).sum(axis=0).tolist(), strict=True):
-            if 2 * gaps > table.profile.rows + column.missing:
+            if gaps - column.missing > max(STRAY_CELLS, (table.profile.rows - column.missing) / 2):
                 raise InputError(
                     "not_numeric",
                     f"Column {column.name!r} is used as a number, but most of its values are not "

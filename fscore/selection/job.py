@@ -13,6 +13,7 @@ from fscore.result import FrontPanel, Provenance, Result, Rows, UsedClassifier
 from fscore.scoring.classifiers import Logistic
 from fscore.scoring.design import Split
 from fscore.scoring.metrics import errors, score_of, threshold
+from fscore.selection.calibration import restate
 from fscore.selection.cohort import Cohort
 from fscore.selection.equation import write_out
 from fscore.selection.model import PanelModel, fit_model
@@ -171,10 +172,7 @@ class JobPlan:
         def trial(mask: Bools) -> Trial:
             model = fit_model(cohort, train, mask, found.classifier, self._rng(_MODEL, index))
             risks = model.risks(cohort.training.values[np.ix_(test, mask)])
-            # A fold that tests a rare class's rows trained on fewer of them. Restated at the
-            # cohort's priors, all folds' risks can share one threshold and one ROC curve.
-            risks *= cohort.priors / np.where(model.priors, model.priors, 1)
-            risks /= risks.sum(axis=1, keepdims=True)
+            risks = restate(risks, model.priors, cohort.priors)
             return Trial(panel=np.flatnonzero(mask).tolist(), packed=Trial.pack(risks))
 
         ranked = found

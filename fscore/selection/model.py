@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.result import UsedClassifier
-from fscore.selection.calibration import Calibration, fit_calibration
+from fscore.selection.calibration import Calibration, fit_calibration, restate
 from fscore.selection.cohort import Cohort
 from fscore.selection.encoding import Encoder
 from fscore.selection.splits import cross_splits, sample
@@ -77,7 +77,12 @@ def fit_model(
     design = cohort.design(rows, mask=mask)
     splits = cross_splits(design.y, groups[rows], CALIBRATION_FOLDS, rng)
     everything = np.ones((1, design.features), dtype=bool)
-    votes = classifier.scorer(design, splits, seed)(everything)[0][:, present].astype(float)
+    votes = classifier.scorer(design, splits, seed)(everything)[0]
+    shares = [
+        np.bincount(design.y[train], minlength=len(priors)) / len(train) for train, _ in splits
+    ]
+    trained_at = np.repeat(shares, [len(test) for _, test in splits], axis=0)
+    votes = restate(votes, trained_at, priors)[:, present]
     if isinstance(estimator, LogisticRegression):
         logs = np.log(np.maximum(votes, 1e-7))
     else:

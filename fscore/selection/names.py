@@ -1,7 +1,7 @@
 """Find the columns and values that a spec names."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import translate
 from functools import cached_property
@@ -75,6 +75,16 @@ def absent(values: Sequence[Value], levels: Iterable[Value]) -> list[str]:
     """The values that are none of the levels, however each is spelled."""
     keys = {level_key(level) for level in levels}
     return [str(value) for value in values if level_key(value) not in keys]
+
+
+def unmatched_drops(column: str, values: Sequence[Value], levels: Collection[str]) -> list[str]:
+    """A list may have codes that this table lacks, but not only those, nor a misspelling."""
+    unknown = absent(values, [*levels, ""])
+    spared = [level_key(level) for level in absent(list(levels), values)]
+    words = [level_key(value) for value in unknown if not any(map(str.isdigit, value))]
+    if len(unknown) == len(values) or any(get_close_matches(w, spared, 1, 0.8) for w in words):
+        raise unknown_values("drop_rows", column, unknown, levels)
+    return unknown
 
 
 def unknown_values(field: str, column: str, values: list[str], levels: Iterable[str]) -> InputError:

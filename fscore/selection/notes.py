@@ -6,7 +6,7 @@ import numpy as np
 
 from fscore.result import Note, Validation
 from fscore.scoring.metrics import score_of
-from fscore.selection.cohort import Cohort
+from fscore.selection.cohort import Cohort, group_codes
 from fscore.selection.features import UNSEEN, Features
 from fscore.selection.intervals import chance_error
 from fscore.selection.names import Header, listing
@@ -89,12 +89,39 @@ def cohort_notes(cohort: Cohort, spec: Spec, searched: int, fitted: int) -> Iter
         ("rows_dropped", cohort.dropped, "were removed by `drop_rows`"),
         ("rows_unlabelled", cohort.unlabelled, "have no outcome and were set aside"),
         ("patients_shared", cohort.shared_with_holdout, "of hold-out patients were not trained on"),
-        ("rows_sampled", searched % used, f"of {used:,} were drawn at random for the search"),
+        (
+            "rows_sampled",
+            searched * (searched < used),
+            f"of {used:,} were drawn at random for the search",
+        ),
         ("fit_sampled", fitted * (fitted < used), f"of {used:,} were drawn to fit each model"),
     ):
         if count:
             yield _info(code, f"{count:,} rows {fate}.")
+    yield from _cohort_doubts(cohort, spec)
     yield from _reading_notes(cohort.training.table, cohort.features)
+
+
+def _cohort_doubts(cohort: Cohort, spec: Spec) -> Iterator[Note]:
+    table, rows = cohort.training.table, cohort.training.rows
+    for name, values in cohort.unmatched.items():
+        if values:
+            message = f"`drop_rows` found no row where {name!r} is {listing(values)}."
+            yield _warning("values_not_found", message, name)
+    for name in (c.name for c in table.profile.columns if c.may_group and c.name != cohort.group):
+        patients = group_codes(table, name)[rows]
+        pairs = patients * (cohort.training.groups.max() + 1) + cohort.training.groups
+        if len(np.unique(pairs)) > len(np.unique(patients)):
+            message = (
+                f"{name!r} looks like a patient identifier, and `group` lets one patient's rows "
+                "fall on both sides of a split. That flatters the score."
+            )
+            yield _warning("patients_split", message, name)
+    if spec.holdout and spec.holdout.since and spec.holdout.column:
+        name = cohort.header.find(spec.holdout.column, "holdout").name
+        if undated := int(np.isnat(table.dates(name)[rows]).sum()):
+            message = f"{undated:,} rows have no readable date in {name!r}, and were trained on."
+            yield _warning("rows_undated", message, name)
 
 
 def _reading_notes(table: Table, features: Features) -> Iterator[Note]:

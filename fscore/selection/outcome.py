@@ -24,8 +24,8 @@ class Target:
     name: str
     classes: list[str]
     """With two classes, the positive one is last."""
-    positives: list[str] | None
-    """The levels that `positive_label` names."""
+    codes: dict[str, int]
+    """Each level of the column to its class."""
 
     @classmethod
     def learn(cls, question: Question, name: str, table: Table, rows: Ints) -> Self:
@@ -33,28 +33,28 @@ class Target:
         present, counts = np.unique(codes[rows], return_counts=True)
         levels = [spellings[code] for code in present]
         if not question.positive_label:
-            flip = len(levels) == 2 and _first_is_positive(levels, counts)
-            return cls(name, levels[::-1] if flip else levels, None)
+            if len(levels) == 2 and _first_is_positive(levels, counts):
+                levels.reverse()
+            return cls(name, levels, {level: code for code, level in enumerate(levels)})
         if unknown := absent(question.positive_label, spellings):
             raise unknown_values("positive_label", name, unknown, spellings)
-        rest = absent(levels, question.positive_label)
-        positives = absent(spellings, absent(spellings, question.positive_label))
+        negatives = absent(spellings, question.positive_label)
+        positives, rest = absent(spellings, negatives), absent(levels, question.positive_label)
         label = " or ".join(positives)
-        return cls(name, [rest[0] if len(rest) == 1 else f"not {label}", label], positives)
+        classes = [rest[0] if len(rest) == 1 else f"not {label}", label]
+        return cls(name, classes, dict.fromkeys(negatives, 0) | dict.fromkeys(positives, 1))
 
     def read(self, table: Table, rows: Ints) -> Ints:
         """The class codes of labelled rows."""
         name = Header(table.profile).find(self.name, "target").name
-        codes = recode(table, name, self.positives or self.classes)[rows].astype(np.intp)
-        if self.positives:
-            return np.where(codes == UNSEEN, 0, 1)
-        if (codes == UNSEEN).any():
+        places = recode(table, name, list(self.codes))[rows].astype(np.intp)
+        if (places == UNSEEN).any():
             raise InputError(
                 "unknown_class",
-                f"holdout: row {rows[codes == UNSEEN][0] + 1} has an outcome that no training row "
-                f"has. The classes are {listing(self.classes)}. Mend it, or use `drop_rows`.",
+                f"holdout: row {rows[places == UNSEEN][0] + 1} has an outcome that no training row "
+                f"has. Those have {listing(self.codes)}. Mend it, or use `drop_rows`.",
             )
-        return codes
+        return np.array(list(self.codes.values()), dtype=np.intp)[places]
 
 
 def _first_is_positive(levels: list[str], counts: Ints) -> bool:

@@ -8,7 +8,6 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from fscore.arrays import Floats, Ints
-from fscore.errors import InputError
 from fscore.result import Comparison, Estimate, Performance, Subgroup
 from fscore.scoring.metrics import score_of
 from fscore.selection.cohort import Patients
@@ -41,7 +40,9 @@ def performance(
             for name in spec.subgroups
             for subgroup in _subgroups(predicted, patients, name)
         ],
-        compare=[_comparison(predicted, patients, training, name) for name in spec.compare],
+        compare=[
+            c for name in spec.compare if (c := _comparison(predicted, patients, training, name))
+        ],
     )
 
 
@@ -77,14 +78,13 @@ def _as_risks(predicted: Predicted, values: Floats) -> Predicted:
 
 def _comparison(
     predicted: Predicted, patients: Patients, training: Patients, name: str
-) -> Comparison:
+) -> Comparison | None:
+    """None unless the score has values in both classes."""
     learned, values = _numbers(training, name), _numbers(patients, name)
     known, scored = ~np.isnan(learned), ~np.isnan(values)
     ours = predicted.take(scored)
     if not ours.mixed or len(np.unique(training.y[known])) < 2:
-        raise InputError(
-            "not_comparable", f"compare: {name!r} needs values in both classes. Take it out."
-        )
+        return None
     ranks = rankdata(learned[known])
     rising = bool(ranks[training.y[known] == 1].mean() >= ranks.mean())
     theirs = _as_risks(ours, values[scored] if rising else -values[scored])

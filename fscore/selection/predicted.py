@@ -96,7 +96,7 @@ class Predicted:
         slope = fit_calibration(logs, y, (-STEEPEST_SLOPE, STEEPEST_SLOPE)).slope
         # Where the risks separate the classes, the likelihood has no maximum.
         overlap = logs[y == 1, 1].min() < logs[y == 0, 1].max()
-        return slope if overlap else None, offsets[1] - offsets[0]
+        return slope if overlap and abs(slope) < STEEPEST_SLOPE else None, offsets[1] - offsets[0]
 
 
 def _net_benefit(y: Ints, risk: Floats, threshold: float) -> NetBenefitPoint:

@@ -8,7 +8,7 @@ from fscore.result import Result
 from fscore.scoring.classifiers import Custom
 from fscore.selection.eligibility import Roles, assign_roles
 from fscore.selection.limits import panel_constraints
-from fscore.selection.names import Header, absent, listing, unknown_values
+from fscore.selection.names import Header, absent, listing, unknown_values, unmatched_drops
 from fscore.spec import Holdout, Spec
 from fscore.tables.profile import MAX_LISTED_LEVELS, Profile
 
@@ -32,8 +32,8 @@ def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
     check_patients(patients.distinct + patients.missing if patients else profile.rows, spec)
     for name, values in spec.drop_rows.items():
         column = header.find(name, "drop_rows")
-        if column.levels and len(unknown := absent(values, [*column.levels, ""])) == len(values):
-            raise unknown_values("drop_rows", column.name, unknown, column.levels)
+        if column.levels:
+            unmatched_drops(column.name, values, column.levels)
     _check_breakdowns(spec, header, roles)
     if spec.holdout:
         _check_holdout(spec.holdout, header)
@@ -83,7 +83,11 @@ def _check_breakdowns(spec: Spec, header: Header, roles: Roles) -> None:
             raise InputError(
                 "not_numeric", f"compare: {column.name!r} is {column.kind}. Name a numeric score."
             )
-        if not spec.positive_label and header.find(roles.target, "target").distinct > 2:
+        target = header.find(roles.target, "target")
+        dropped = [
+            v for name, vs in spec.drop_rows.items() if header.get(name) is target for v in vs
+        ]
+        if not spec.positive_label and len(absent(list(target.levels or ()), dropped)) > 2:
             raise InputError("not_binary", "compare needs two classes. Set `positive_label`.")
 
 

@@ -21,7 +21,9 @@ from fscore.errors import InputError
 from fscore.scoring.metrics import decide
 from fscore.selection.job import JobPlan
 from fscore.selection.local import run_plan
+from fscore.selection.names import listing
 from fscore.spec import Metric, Spec
+from fscore.tables.levels import level_key
 from fscore.tables.reading import read_table
 
 _TARGET, _GROUP = "<y>", "<groups>"
@@ -63,6 +65,11 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         check_classification_targets(y)
         check_consistent_length(frame, y, groups)
         self.classes_, codes = np.unique(y, return_inverse=True)
+        if len({level_key(str(label)) for label in self.classes_}) < len(self.classes_):
+            spellings = listing(map(str, self.classes_))
+            raise InputError(
+                "labels", f"y spells one class in several ways: {spellings}. Pick one."
+            )
         added = {_TARGET: codes} | (
             {} if groups is None else {_GROUP: pd.factorize(np.asarray(groups))[0]}
         )

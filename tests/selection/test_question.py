@@ -170,7 +170,9 @@ def test_every_panel_meets_the_constraints(algorithm):
         ({"compare": "ward"}, "numeric score"),
         ({"holdout": {"column": "age", "since": "2020-01-01"}}, "needs dates"),
         ({"holdout": patients().drop(columns="age")}, "no column 'age'"),
-        ({"holdout": patients().assign(died="Yes"), "positive_label": 1}, "fewer than two"),
+        ({"holdout": patients().assign(died=1)}, "fewer than two"),
+        ({"holdout": patients().replace({"died": {0: 2}}), "positive_label": 1}, "no training row"),
+        ({"drop_rows": {"ward": ["icu", "surgcal"]}}, "no value 'surgcal'"),
         ({"classifier": "custom"}, "name one"),
         ({"classifier": "auto"}, "needs algorithm `auto`"),
         ({"outer_fold": 3}, "outer_fold"),
@@ -215,3 +217,13 @@ def test_samples_keep_every_class_in_proportion(seed, limit):
     assert len(set(rows)) == limit
     assert set(y[rows]) == set(y)
     assert np.abs(np.bincount(y[rows]) - np.bincount(y) * limit / 1000).max() < 3
+
+
+def test_sites_of_different_prevalence_give_noise_no_credit():
+    areas = []
+    for rng in map(np.random.default_rng, range(6)):
+        site = np.repeat(np.arange(5), 200)
+        died = rng.random(1000) < np.array([0.05, 0.1, 0.2, 0.4, 0.6])[site]
+        frame = pd.DataFrame({"site": site, "noise": rng.random(1000), "died": died})
+        areas.append(outcome(frame, group="site")[0].validation.metrics["roc_auc"])
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.03)

@@ -179,3 +179,38 @@ def test_two_lucky_positives_are_not_evidence():
 def test_values_of_any_magnitude():
     frame = patients().assign(huge=lambda f: f.age * 1e300, tiny=lambda f: f.lactate * 1e-300)
     assert outcome(frame, require=["huge", "tiny"])[0].validation.score > 0.7
+
+
+@pytest.mark.parametrize(
+    "holdout", [{"column": "site", "values": "f"}, {"column": "admitted", "since": "2020-09-07"}]
+)
+def test_holdout_patients_are_found_when_the_group_is_a_site(holdout):
+    frame = patients().assign(
+        site=np.repeat(list("abcdef"), 50) if "values" in holdout else list("abcdef") * 50,
+        admitted=pd.date_range("2020-01-01", periods=300),
+        patient_id=np.arange(300) % 140 + 1000,
+    )
+    result, _ = outcome(frame, group="site", holdout=holdout)
+    assert (result.rows.held_out, result.rows.shared_with_holdout) == (50, 70)
+    assert "patients_split" in codes(result)
+
+
+def test_doubts_about_the_cohort_are_noted():
+    dates = pd.date_range("2020-01-01", periods=300).strftime("%Y-%m-%d").tolist()
+    frame = patients().assign(admitted=["unknown", *dates[1:]], old=lambda f: f.age[:200])
+    frame["died"] = ["unclear", *frame.died[1:].map({0: "no", 1: "yes"})][::-1]
+    result, _ = outcome(
+        frame,
+        holdout={"column": "admitted", "since": "2020-07-19"},
+        drop_rows={"died": ["unclear", "pending"]},
+        compare="old",
+    )
+    assert {"rows_undated", "values_not_found"} <= set(codes(result))
+    assert (len(result.validation.compare), len(result.holdout.compare)) == (1, 0)
+
+
+def test_one_patient_with_a_spoilt_sample_gets_a_risk():
+    frame, new = patients(), patients(1, seed=1)
+    result, _ = outcome(frame, require="lactate")
+    spoilt = predict(result, frame, new.assign(lactate="hemolysed"))[1]
+    assert spoilt.risk[0] == predict(result, frame, new.assign(lactate=np.nan))[1].risk[0]

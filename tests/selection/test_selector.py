@@ -1,6 +1,7 @@
 """`fscore.FeatureSelector` among scikit-learn's tools."""
 
 import numpy as np
+import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -47,3 +48,8 @@ def test_groups_keep_a_patient_out_of_their_own_fold():
     selector = FeatureSelector(SHORT_MDA)
     assert selector.fit(X, y, groups=groups).result_.search_score < 0.78
     assert selector.fit(X, y).result_.search_score > 0.78
+
+
+def test_two_spellings_of_one_class_are_refused():
+    with pytest.raises(ValueError, match="'YES', 'Yes'"):
+        FeatureSelector().fit(patients(30), ["Yes", "YES", "No"] * 10)
