@@ -56,7 +56,7 @@ def growth(folder: Path) -> None:
         frames = [generated(*size) for size in sizes]
         name = " to ".join(f"{rows:,} x {columns:,}" for rows, columns in sizes)
         for classifier in COMPILED:
-            searches = [_search(frame, classifier.name, 1) for frame in frames]
+            searches = [_search(frame, classifier.name, 3) for frame in frames]
             (short, long), (low, high) = map(seconds, searches), map(_peak_bytes, searches)
             times = f"{short:.2f} to {long:.2f}", f"{long / short:.1f}x"
             peaks = f"{low / 1e6:.0f} to {high / 1e6:.0f}", f"{high / low:.1f}x"

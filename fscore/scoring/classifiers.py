@@ -37,7 +37,7 @@ class Classifier(Model):
 class Knn(Classifier):
     """The vote of the k nearest rows, by Euclidean distance."""
 
-    search_rows: ClassVar[int] = 5_000
+    search_rows: ClassVar[int] = 8_000
 
     name: Literal["knn"] = "knn"
     k: int = Field(5, ge=1, le=100)
