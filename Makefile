@@ -13,7 +13,7 @@ serve: $(UV)
 	$(RUN) --no-dev fscore serve
 
 test: $(UV)
-	$(RUN) pytest -n 2
+	OMP_NUM_THREADS=1 $(RUN) pytest -n 2
 
 lint: $(UV)
 	$(RUN) ruff check .
