@@ -37,7 +37,7 @@ SMALL_DESFO_TABLES = [
     *("exactly2", "m-of-n", "wineew", "breastcancer", "tic-tac-toe"),
 ]
 DESFO_TABLES = [*SMALL_DESFO_TABLES, "waveformew", "krvskpew"]
-FILTERED = ("decision_tree", "random_forest", "knn", "adaboost", "bagging")
+FILTERED = ["decision_tree", "random_forest", "knn", {"name": "adaboost", "trees": 10}, "bagging"]
 OURS = [
     {"name": "auto", "label": "auto"},
     {"name": "auto", "classifier": "knn", "label": "auto + knn"},
@@ -51,13 +51,17 @@ STUDIES: dict[str, tuple[list[str], dict[str, Any]]] = {
     "mda": (MDA_TABLES, MDA),
     "filters": (
         MDA_TABLES,
-        MDA | {"algorithms": ["mda", *({"name": "filter", "classifier": c} for c in FILTERED)]},
+        MDA
+        | {
+            "runs": 5,
+            "algorithms": ["mda", *({"name": "filter", "classifier": c} for c in FILTERED)],
+        },
     ),
     "sweep": (
         MDA_TABLES,
         MDA
         | {
-            "runs": 10,
+            "runs": 5,
             "algorithms": [
                 {"name": "mda", "population": n, "iterations": t, "label": f"{n} x {t}"}
                 for n in (30, 10, 20, 50, 100)
@@ -68,7 +72,7 @@ STUDIES: dict[str, tuple[list[str], dict[str, Any]]] = {
     "desfo-knn": (DESFO_TABLES, DESFO),
     "desfo-forest": (
         DESFO_TABLES,
-        DESFO | {"runs": 5, "classifier": {"name": "random_forest", "trees": 10}},
+        DESFO | {"runs": 2, "classifier": {"name": "random_forest", "trees": 10}},
     ),
     "mda-fair": (
         MDA_TABLES,
