@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -36,7 +37,11 @@ def test_a_terminal_shows_progress_and_ctrl_c_cancels(embedded, key, http, table
     screen, terminal = pty.openpty()
     env = os.environ | {"FSCORE_API_KEY": key, "TERM": "xterm", "COLUMNS": "100"}
     shown, interrupted = b"", False
-    with subprocess.Popen(command, env=env, stderr=terminal, stdout=terminal) as process:
+    # A test run that was started in the background ignores SIGINT, and its children inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, env=env, stderr=terminal, stdout=terminal, preexec_fn=heed
+    ) as process:
         os.close(terminal)
         with os.fdopen(screen, "rb", buffering=0) as output, suppress(OSError):
             while text := output.read(4096):
