@@ -53,7 +53,6 @@ STUDIES: dict[str, tuple[list[str], dict[str, Any]]] = {
         MDA_TABLES,
         MDA
         | {
-            "runs": 5,
             "algorithms": ["mda", *({"name": "filter", "classifier": c} for c in FILTERED)],
         },
     ),
