@@ -115,8 +115,8 @@ def test_holdout_and_prediction_on_a_second_dataset(api):
 
 
 def test_a_wide_table(api):
-    dataset = api.upload(patients(columns=600))
-    assert len(api.result(api.submit(dataset))["mask"]) == 600
+    dataset = api.upload(patients(columns=4100))
+    assert len(api.result(api.submit(dataset))["mask"]) == 4100
     refusal = expect(api.post("/jobs", json={"dataset_id": dataset, "target": "dide"}), 422)
     assert "died" in refusal["detail"]
 

@@ -15,7 +15,7 @@ from fscore_api.routes import files, lifecycle, progress
 from fscore_api.routes.lifecycle import SUBMISSION_ERRORS, Submitter
 from fscore_store import datasets
 
-WIDE_COLUMNS = 500
+WIDE_COLUMNS = 4000
 """A job on more columns than this takes long enough to check that a helper does it."""
 
 router = guarded_router("/jobs", "jobs")
