@@ -161,7 +161,7 @@ class Validation(Performance):
     stability: float | None
     """Nogueira's index of the folds' panels: 1 is identical, about 0 is chance."""
     frequency: dict[str, float]
-    """The share of folds that chose each column, highest first. Columns never chosen are absent."""
+    """The share of folds that chose each column of any panel, highest first."""
 
 
 class FrontPanel(Model):

@@ -81,7 +81,7 @@ class JobPlan:
                 cohort, spec, self._splits, [*map(FoldOutput.model_validate_json, outputs[1:])]
             )
             with single_threaded():
-                validation = folds.validation()
+                validation = folds.validation(final.features)
                 notes[:0] = validation_notes(validation, folds.predicted, final.features)
             front = [p.model_copy(update={"score": folds.score_at(p.size)}) for p in front]
             rows = folds.predictions()

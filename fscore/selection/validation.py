@@ -32,11 +32,12 @@ class Folds:
             self._runs[place // spec.outer_folds, split.test] = place + 1
         self.predicted = self._pool([output.chosen for output in outputs])
 
-    def validation(self) -> Validation:
+    def validation(self, panel: list[str]) -> Validation:
         training, names = self._cohort.training, self._cohort.features.names
         masks = np.zeros((len(self._outputs), len(names)), dtype=bool)
         for mask, output in zip(masks, self._outputs, strict=True):
             mask[output.chosen.panel] = True
+        chosen = frequency(masks, names)
         return Validation(
             **dict(performance(self.predicted, training, training, self._spec)),
             estimates=ESTIMATES,
@@ -45,7 +46,7 @@ class Folds:
             n_features=masks.sum(axis=1).mean(),
             baselines={name: self._baseline(name) for name in self._outputs[0].baselines},
             stability=stability(masks),
-            frequency=frequency(masks, names),
+            frequency=chosen | {name: 0 for name in panel if name not in chosen},
         )
 
     def score_at(self, size: int) -> float:

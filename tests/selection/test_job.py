@@ -18,6 +18,7 @@ def test_the_result_describes_one_scored_mask():
     assert result.fitness == pytest.approx(0.99 * (1 - result.search_score) + 0.01 * share)
     assert result.evaluations == 8 + 8 * 12 >= result.scored
     assert result.classifier.name == "knn"
+    assert set(kept) <= set(result.validation.frequency)
     assert fscore.Result.model_validate_json(result.model_dump_json()) == result
 
 

@@ -1,0 +1,64 @@
+"""`auto` on tables whose answer is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fscore
+from tests.selection.tables import codes, noise, patients
+
+TRUE = ["x1", "x3", "x5", "x7", "x9", "x11"]
+
+
+def choose(frame, **fields):
+    return fscore.select(frame, **{"target": "died", "outer_folds": 0, **fields})
+
+
+def bits(seed):
+    return pd.DataFrame(np.random.default_rng(seed).integers(2, size=(1000, 13))).add_prefix("x")
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("rule", [np.greater, np.equal], ids=["m-of-n", "exactly"])
+def test_the_six_true_columns(rule, seed):
+    frame = bits(seed).assign(died=lambda f: rule(f[TRUE].sum(axis=1), 3))
+    assert choose(frame, seed=seed).features == TRUE
+
+
+def test_an_interaction_among_noise_needs_more_than_logistic():
+    result = choose(noise(600, 30, 0).assign(died=lambda f: f.g3 * f.g17 > 0))
+    assert result.features == ["g3", "g17"]
+    assert result.classifier.name != "logistic"
+
+
+def test_a_linear_outcome_gets_logistic_and_no_copies():
+    result = choose(patients(2000).assign(months=lambda f: 12 * f.age))
+    assert result.classifier.name == "logistic"
+    assert len(result.features) == 3
+    assert {"lactate", "ward"} < set(result.features)
+
+
+def test_a_named_classifier_is_kept():
+    assert choose(patients(), classifier={"name": "knn", "k": 3}).classifier.k == 3
+
+
+def test_cheap_columns_can_beat_one_that_takes_the_whole_budget():
+    frame = noise(1500, 6, 0)
+    frame["died"] = 1.3 * frame.g0 + frame.g1 + frame.g2 + frame.g3 + frame.g4 > 0
+    costs = {"g0": 100, "g1": 25, "g2": 25, "g3": 25, "g4": 25, "g5": 25}
+    assert choose(frame, costs=costs, max_cost=100).features == ["g1", "g2", "g3", "g4"]
+
+
+def test_noise_is_called_chance():
+    result = choose(noise(100, 300, 0), outer_folds=5, repeats=1)
+    assert result.validation.score == pytest.approx(0.5, abs=0.13)
+    assert codes(result)[0] == "chance_level"
+
+
+def test_the_stream_never_rises():
+    points = []
+    result = choose(patients(), progress=lambda run, point: points.append(point))
+    best = [point.best_fitness for point in points]
+    assert best == sorted(best, reverse=True)
+    assert best[-1] <= result.fitness < best[0]
+    assert points[-1].evaluations == result.evaluations
