@@ -1,12 +1,11 @@
 """95% intervals that treat patients, not rows, as the independent units."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import stdtrit
 
-from fscore.arrays import Bools
+from fscore.arrays import Floats
 from fscore.result import Interval
 from fscore.scoring.metrics import score_of
 from fscore.selection.predicted import Predicted
@@ -21,7 +20,7 @@ ROWS_PER_UNIT = 20
 def score_interval(predicted: Predicted, metric: Metric) -> Interval:
     """A Wilson interval, which stays wide at a perfect score, on the jackknife's variance."""
     error = predicted.error(metric)
-    variance, quantile = _jackknife(predicted, lambda rows: predicted.take(rows).error(metric))
+    variance, quantile = _jackknife(_left_out_errors(predicted, metric))
     variance *= _inflation(predicted, metric, variance)
     units = _units(predicted, metric)
     size = (error * (1 - error) + 1 / units) / (variance + 1 / units**2)
@@ -35,14 +34,11 @@ def score_interval(predicted: Predicted, metric: Metric) -> Interval:
 
 def difference_interval(ours: Predicted, theirs: Predicted, metric: Metric) -> Interval:
     """For our score less theirs, on the same rows."""
-
-    def lead(rows: Bools) -> float:
-        return theirs.take(rows).error(metric) - ours.take(rows).error(metric)
-
-    variance, quantile = _jackknife(ours, lead)
-    own, _ = _jackknife(ours, lambda rows: ours.take(rows).error(metric))
+    our_errors = _left_out_errors(ours, metric)
+    variance, quantile = _jackknife(_left_out_errors(theirs, metric) - our_errors)
+    own, _ = _jackknife(our_errors)
     reach = quantile * np.sqrt(variance + own * (_inflation(ours, metric, own) - 1))
-    difference = lead(np.ones(len(ours.y), dtype=bool))
+    difference = theirs.error(metric) - ours.error(metric)
     return max(-1, difference - reach), min(1, difference + reach)
 
 
@@ -71,14 +67,19 @@ def _inflation(predicted: Predicted, metric: Metric, variance: float) -> float:
     return 1.15 + 1.4 * max(near_chance, few_patients)
 
 
-def _jackknife(predicted: Predicted, statistic: Callable[[Bools], float]) -> tuple[float, float]:
-    """The variance from leaving out blocks of patients in turn, and Student's 97.5% point."""
+def _left_out_errors(predicted: Predicted, metric: Metric) -> Floats:
+    """The error without each block of patients in turn. The same rows give the same blocks."""
     block = deal(predicted.y, predicted.groups, BLOCKS, np.random.default_rng(0))
-    blocks = int(block.max()) + 1
-    if blocks < 2:
+    if not block.any():
+        return np.empty(0)
+    return np.array([predicted.take(block != n).error(metric) for n in range(block.max() + 1)])
+
+
+def _jackknife(values: Floats) -> tuple[float, float]:
+    """The variance that leave-one-block-out values show, and Student's 97.5% point."""
+    if len(values) < 2:
         return 0.25, float(stdtrit(1, 0.975))
-    values = [statistic(block != number) for number in range(blocks)]
-    return float((blocks - 1) * np.var(values)), float(stdtrit(blocks - 1, 0.975))
+    return float((len(values) - 1) * np.var(values)), float(stdtrit(len(values) - 1, 0.975))
 
 
 def _units(predicted: Predicted, metric: Metric) -> float:

@@ -97,7 +97,7 @@ class Rankings:
             spared = task.trial(NEIGHBOURS, design, splits, without, "brier").argmin()
             order[place] = np.flatnonzero(left)[spared]
             left[order[place]] = False
-            order[0] = left.argmax()
+        order[0] = left.argmax()
         return np.concatenate([best[order], self.forest[NEIGHBOUR_FEATURES:]])
 
     def _forward(self, design: Design, shrink: float, weights: Floats | float = 1) -> Ints:
