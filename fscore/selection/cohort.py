@@ -15,7 +15,7 @@ from fscore.selection.features import UNSEEN, Features, recode
 from fscore.selection.names import Header, listing, unmatched_drops
 from fscore.selection.outcome import Target
 from fscore.spec import Holdout, Question, Value
-from fscore.tables.levels import level_key
+from fscore.tables.levels import match_levels
 from fscore.tables.table import Table
 
 
@@ -114,8 +114,8 @@ def _categories(table: Table, name: str, field: str) -> tuple[Ints, list[str]]:
 
 def _among(table: Table, name: str, values: Sequence[Value], field: str) -> Bools:
     codes, levels = _categories(table, name, field)
-    keys = {level_key(value) for value in values}
-    return np.array([level_key(level) in keys for level in [*levels, ""]])[codes]
+    places = set(match_levels(values, [*levels, ""]))
+    return np.array([place in places for place in range(len(levels) + 1)])[codes]
 
 
 def _usable(question: Question, table: Table) -> tuple[Bools, Bools]:

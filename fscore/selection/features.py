@@ -10,7 +10,7 @@ import numpy as np
 from fscore.arrays import Bools, Floats, Ints
 from fscore.errors import InputError
 from fscore.selection.names import Header
-from fscore.tables.levels import level_key
+from fscore.tables.levels import match_levels
 from fscore.tables.table import Table
 
 UNSEEN = -1
@@ -80,6 +80,5 @@ class Features:
 def recode(table: Table, name: str, levels: list[str]) -> Floats:
     """Each row's place in `levels` however it is spelled, `UNSEEN`, or NaN for a gap."""
     codes, spellings = table.categories(name)
-    place = {level_key(level): code for code, level in enumerate(levels)}
-    lookup = [place.get(level_key(spelling), UNSEEN) for spelling in spellings]
+    lookup = [UNSEEN if place is None else place for place in match_levels(spellings, levels)]
     return np.array([*lookup, np.nan])[codes]

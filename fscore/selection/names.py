@@ -8,7 +8,7 @@ from functools import cached_property
 
 from fscore.errors import InputError
 from fscore.spec import Value
-from fscore.tables.levels import fold, level_key
+from fscore.tables.levels import fold, level_key, match_levels
 from fscore.tables.profile import Column, Profile
 
 MAX_PATTERNS = 200
@@ -73,8 +73,8 @@ class Header:
 
 def absent(values: Sequence[Value], levels: Iterable[Value]) -> list[str]:
     """The values that are none of the levels, however each is spelled."""
-    keys = {level_key(level) for level in levels}
-    return [str(value) for value in values if level_key(value) not in keys]
+    places = match_levels(values, map(str, levels))
+    return [str(value) for value, place in zip(values, places, strict=True) if place is None]
 
 
 def unmatched_drops(column: str, values: Sequence[Value], levels: Collection[str]) -> list[str]:

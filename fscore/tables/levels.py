@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 GAPS = (
     r"(?i)^(|\?+|\.|n/?a|n\.a\.?|nan|nat|null|\(null\)|<na>|\\n|[-+]?inf(inity)?|err:\d+|#{3,}"
@@ -53,6 +53,14 @@ def level_key(value: str | int | float | bool) -> str:
     if math.isinf(number) or (abs(number) >= 2**53 and text.lstrip("-").isdigit()):
         return text
     return spell_number(number)
+
+
+def match_levels(
+    values: Iterable[str | int | float | bool], levels: Iterable[str]
+) -> list[int | None]:
+    """The position of each value among a column's levels, however it is spelled, or None."""
+    place = {level_key(level): position for position, level in enumerate(levels)}
+    return [place.get(level_key(value)) for value in values]
 
 
 def merge_levels(spellings: Sequence[str], counts: Sequence[int]) -> dict[str, list[int]]:
