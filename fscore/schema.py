@@ -1,6 +1,17 @@
-"""The base of every model that users send or receive."""
+"""The base of every model that users send or receive, and how a caller's fields become one."""
 
-from pydantic import BaseModel, ConfigDict
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from fscore.errors import InputError
+
+M = TypeVar("M", bound=BaseModel)
+
+_MAX_LISTED_FAULTS = 5
 
 
 class Model(BaseModel):
@@ -9,3 +20,21 @@ class Model(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+
+def parse(model_class: type[M], fields: Mapping[str, Any]) -> M:
+    """The model with these fields, or an `InputError` that names the wrong ones."""
+    try:
+        return model_class.model_validate(fields)
+    except ValidationError as error:
+        faults = (_describe(fault, model_class) for fault in error.errors()[:_MAX_LISTED_FAULTS])
+        raise InputError("invalid_request", " ".join(faults)) from None
+
+
+def _describe(fault: ErrorDetails, model_class: type[BaseModel]) -> str:
+    place = ".".join(map(str, fault["loc"]))
+    message = fault["msg"].removeprefix("Value error, ").rstrip(".") + "."
+    if fault["type"] == "extra_forbidden":
+        near = get_close_matches(place, model_class.model_fields, n=1)
+        message = "there is no such field." + (f" Did you mean `{near[0]}`?" if near else "")
+    return f"{place}: {message}" if place else message
