@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from fscore.errors import InputError
     from fscore.result import Result
     from fscore.selection.local import select
-    from fscore.selection.selector import FeatureSelector
+    from fscore.selection.selector import FeatureSelector, SelectionWarning
     from fscore.spec import Spec
     from fscore.studies.api import study
     from fscore.studies.result import StudyResult
@@ -22,6 +22,7 @@ __all__ = [
     "InputError",
     "ReadOptions",
     "Result",
+    "SelectionWarning",
     "Spec",
     "StudyResult",
     "StudySpec",
@@ -34,6 +35,7 @@ _HOMES = {
     "InputError": "errors",
     "ReadOptions": "tables.profile",
     "Result": "result",
+    "SelectionWarning": "selection.selector",
     "Spec": "spec",
     "StudyResult": "studies.result",
     "StudySpec": "studies.spec",

@@ -6,7 +6,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from fscore.schema import Model
 from fscore.scoring.classifiers import AnyClassifier, Custom
-from fscore.spec import Metric, Spec
+from fscore.spec import Metric, Spec, Value
 
 Stop = Literal["completed", "max_evaluations", "patience"]
 Interval = tuple[float, float]
@@ -56,10 +56,14 @@ class Rows(Model):
     """Removed by `drop_rows`."""
     unlabelled: int
     """Set aside for having no outcome."""
+    unidentified: int = 0
+    """Set aside for having no patient identifier, where patients have several rows."""
     held_out: int
     """Set aside for the hold-out."""
     shared_with_holdout: int
     """Kept out of training because the same patient is in the hold-out."""
+    copied: int = 0
+    """Used rows that are a copy of another, and stayed with it in every split."""
     searched: int
     """Rows that the final search scored masks on. Fewer than `used` means a sample."""
 
@@ -203,6 +207,8 @@ class NumericTerm(Effect):
     """A larger value counts as this."""
     missing: Effect
     """Added as well when the value was a gap."""
+    missing_values: list[Value] = []
+    """These values count as a gap."""
 
 
 class CategoricalTerm(Model):
@@ -216,6 +222,8 @@ class CategoricalTerm(Model):
     """For a gap."""
     other: Effect
     """For any level that is not listed."""
+    missing_values: list[Value] = []
+    """These values count as a gap."""
 
 
 class LogisticModel(Model):
@@ -263,6 +271,8 @@ class Result(Model):
     stopped_by: Stop
     classes: dict[str, int]
     """Rows used per class. With two classes, the positive one is last."""
+    class_values: dict[str, list[str]] = {}
+    """The target's values in each class, commonest first, and at most 200 of them."""
     positive_class: str | None
     threshold: float | None
     """With two classes, a risk above this is called positive."""
@@ -278,9 +288,16 @@ class Result(Model):
     group: str | None
     rows: Rows
     left_out: list[LeftOut]
+    missing_values: dict[str, list[Value]] = {}
+    """The values that were read as not measured or, in the target, as not known."""
     notes: list[Note]
     """Most severe first."""
     provenance: Provenance
+
+    @property
+    def holdout_failed(self) -> bool:
+        """Whether the hold-out overrules the validated score."""
+        return any(n.severity == "critical" and n.code.startswith("holdout") for n in self.notes)
 
 
 class Prediction(Model):

@@ -30,11 +30,9 @@ def _named(given: Any) -> Any:
 
 # Fields that take two forms get default factories: generated clients garble a published default.
 Names = Annotated[list[Name], BeforeValidator(_listed, json_schema_input_type=Name | list[Name])]
-Values = Annotated[
-    list[Value],
-    Field(min_length=1),
-    BeforeValidator(_listed, json_schema_input_type=Value | list[Value]),
-]
+_one_or_more = BeforeValidator(_listed, json_schema_input_type=Value | list[Value])
+Values = Annotated[list[Value], Field(min_length=1), _one_or_more]
+AnyValues = Annotated[list[Value], _one_or_more]
 
 
 class Auto(Model):
@@ -93,8 +91,8 @@ class Question(Model):
     positive_label: Values | None = None
     """Predict these values of the target against all the others."""
     group: Name | Literal[False] | None = None
-    """The column whose rows stay together in every split. By default an evident patient
-    identifier that repeats is used; `false` turns that off."""
+    """The column whose rows stay together in every split. By default the patient column is found
+    from its name or its values, and copied rows stay together too; `false` turns both off."""
     include: Names | None = None
     """Only these columns are candidates. Names or patterns such as `lab_*`."""
     exclude: Names = Field(default_factory=list)
@@ -105,6 +103,9 @@ class Question(Model):
     """Treat these columns as this kind, whatever the profile says."""
     drop_rows: dict[Name, Values] = {}
     """Remove the rows where a column has one of these values. `""` stands for a gap."""
+    missing_values: dict[Name, AnyValues] = {}
+    """The values of a column that mean "not measured", or for the target "not known". By default
+    codes such as 999 and outcomes such as `Unknown` are found; an empty list turns that off."""
 
 
 class Search(Model):

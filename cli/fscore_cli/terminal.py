@@ -89,7 +89,8 @@ def show_result(result: Result) -> None:
         for name, baseline in validation.baselines.items():
             rows.append(row(f"Baseline: {BASELINES[name].lower()}", baseline, baseline.n_features))
     if result.holdout:
-        rows.append(row("Hold-out", result.holdout, len(features)))
+        place = 0 if result.holdout_failed else len(rows)
+        rows.insert(place, row("Hold-out", result.holdout, len(features)))
     rows.append(["Search (optimistic)", num(result.search_score), "", count(len(features))])
     _table(console, ["", metric, "95% interval", "Columns"], rows)
     if validation:

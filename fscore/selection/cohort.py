@@ -7,15 +7,19 @@ from itertools import compress
 import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
+from fscore.cohort.follow_up import find_follow_up
+from fscore.cohort.missing_codes import find_missing_codes
+from fscore.cohort.patient_key import names_place
 from fscore.errors import InputError
 from fscore.scoring.design import Design
-from fscore.selection.eligibility import assign_roles, leave_out, no_candidates
+from fscore.selection.eligibility import Roles, assign_roles, leave_out, no_candidates
 from fscore.selection.encoding import Encoder
-from fscore.selection.features import UNSEEN, Features, recode
-from fscore.selection.names import Header, listing, unmatched_drops
+from fscore.selection.features import LARGEST, Features
+from fscore.selection.flow import Flow
+from fscore.selection.names import Header, listing
 from fscore.selection.outcome import Target
 from fscore.spec import Holdout, Question, Value
-from fscore.tables.levels import match_levels
+from fscore.tables.profile import MAX_LISTED_LEVELS
 from fscore.tables.table import Table
 
 
@@ -32,7 +36,11 @@ class Patients:
 
 
 class Cohort:
-    """Everything here but `held` is worked out without the hold-out rows."""
+    """The hold-out rows help to tell who is who. All else but `held` is worked out without them.
+
+    `link_rows` looks in the values for patients and copied rows, and `check_values` for unknown
+    outcomes, missing codes and follow-up times. `described` columns are read for the result.
+    """
 
     def __init__(
         self,
@@ -40,47 +48,78 @@ class Cohort:
         table: Table,
         holdout: Holdout | None = None,
         second: Table | None = None,
+        *,
+        described: Sequence[str] = (),
+        link_rows: bool = True,
+        check_values: bool = True,
     ) -> None:
         roles = assign_roles(question, table.profile, holdout)
-        self.header = Header(table.profile)
-        self.group, self.required = roles.group, roles.required
-
-        kept, labelled = _usable(question, table)
-        self.dropped, self.unlabelled = int((~kept).sum()), int((kept & ~labelled).sum())
-        self.unmatched = {
-            name: unmatched_drops(name, values, _categories(table, name, "drop_rows")[1])
-            for name, values in question.drop_rows.items()
-        }
-        usable = kept & labelled
-        held, shared = np.zeros_like(usable), np.zeros_like(usable)
-        if holdout:
-            other = second or table
-            chosen = _held(holdout, other) & np.logical_and(*_usable(question, other))
-            held = held if second else chosen
-            for name in _patient_ids(question, self.group, table, other):
-                shared |= usable & ~held & _same_patients(name, table, other, chosen)
-        self.shared_with_holdout = int(shared.sum())
-
-        rows = np.flatnonzero(usable & ~held & ~shared)
+        self.header, self.required, self.kinds = Header(table.profile), roles.required, roles.kinds
+        self.flow = flow = Flow(
+            question,
+            roles,
+            [table, second] if second else [table],
+            holdout,
+            link_rows,
+            check_values,
+        )
+        rows = flow.training
         self.target = Target.learn(question, roles.target, table, rows)
-        y, groups = self.target.read(table, rows), group_codes(table, self.group)[rows]
-        _check_classes(self.target, y)
+        y = self.target.read(table, rows)
+        _check_classes(self.target, y, flow.unknown_outcomes)
 
-        features = Features.learn(table, rows, roles.candidates)
-        values = features.read(table, rows)
-        useless = _useless(values, y, features.names)
-        useless = {name: why for name, why in useless.items() if name not in roles.required}
-        self.left_out = [*roles.left_out, *(leave_out(*item) for item in useless.items())]
-        keep = np.array([name not in useless for name in features.kinds])
+        reasons = {
+            name: why for name, why in flow.patient_columns.items() if name in roles.candidates
+        }
+        self.found_codes: dict[str, list[Value]] = {}
+        self.follow_up: list[str] = []
+        if check_values:
+            read = {self.header.find(name, "subgroups").name for name in described}
+            numeric = [name for name, kind in roles.candidates.items() if kind == "numeric"]
+            numeric += [n for n in sorted(read - {*numeric, roles.target}) if self.is_numeric(n)]
+            self._check_numbers([name for name in numeric if name not in reasons], table, y, roles)
+        self.missing = roles.missing_values | self.found_codes
+        """The values that stand for a gap in each column, given or found."""
+        reasons |= {name: "follow_up" for name in self.follow_up if name not in roles.required}
+
+        kinds = {name: kind for name, kind in roles.candidates.items() if name not in reasons}
+        if kinds:
+            features = Features.learn(table, rows, kinds, self.missing)
+            values = features.read(table, rows)
+            useless = _useless(values, y, features.names)
+            reasons |= {name: why for name, why in useless.items() if name not in roles.required}
+        self.left_out = [
+            *(
+                leave_out(c.name, flow.patient_columns.get(c.name, c.reason))
+                for c in roles.left_out
+            ),
+            *(leave_out(*item) for item in reasons.items()),
+        ]
+        keep = np.array([name not in reasons for name in kinds], dtype=bool)
         if not keep.any():
             raise no_candidates(self.left_out)
         self.features = features.keep(keep)
-        self.training = Patients(table, rows, values if keep.all() else values[:, keep], y, groups)
-        self.held = self._patients(other, np.flatnonzero(chosen)) if holdout else None
+        values = values if keep.all() else values[:, keep]
+        self.training = Patients(table, rows, values, y, flow.training_groups)
+        self.held = self._held(second or table) if holdout else None
+
+    @property
+    def group(self) -> str | None:
+        return self.flow.group
 
     @property
     def classes(self) -> list[str]:
         return self.target.classes
+
+    @property
+    def class_values(self) -> dict[str, list[str]]:
+        return self.target.values(self.training.table, self.training.rows)
+
+    @property
+    def missing_values(self) -> dict[str, list[Value]]:
+        """All that was read as a gap or as no outcome, in the form of the spec's field."""
+        every = self.missing | {self.target.name: [*self.flow.unknown_outcomes]}
+        return {name: values for name, values in every.items() if values}
 
     @property
     def priors(self) -> Floats:
@@ -97,7 +136,40 @@ class Cohort:
             train = np.concatenate([train, test])
         return Design(x, encoder.starts_, y[train], len(self.classes))
 
-    def _patients(self, table: Table, rows: Ints) -> Patients:
+    def is_numeric(self, name: str) -> bool:
+        """By the spec's `kinds`, or else by the profile."""
+        column = self.header.find(name, "subgroups")
+        return self.kinds.get(column.name, column.kind) == "numeric"
+
+    def is_measured(self, name: str) -> bool:
+        """Whether a column's numbers are amounts, and not the codes of centres or the like."""
+        if name in self.kinds or not self.is_numeric(name):
+            return self.is_numeric(name)
+        column = self.header.find(name, "subgroups")
+        coded = name == self.group or names_place(name)
+        return not (coded and column.whole and column.distinct <= MAX_LISTED_LEVELS)
+
+    def read(self, patients: Patients, name: str, kind: str) -> tuple[Floats, list[str]]:
+        """Any one column of these patients, with its missing codes as gaps; and its levels."""
+        name, table = self.header.find(name, "subgroups").name, patients.table
+        own = Header(table.profile).find(name, "subgroups").name
+        column = Features.learn(
+            table, patients.rows, {own: kind}, {own: self.missing.get(name, [])}
+        )
+        return column.read(table, patients.rows)[:, 0], column.levels.get(own, [])
+
+    def _check_numbers(self, names: list[str], table: Table, y: Ints, roles: Roles) -> None:
+        numbers = table.numbers(names)[self.flow.training].clip(-LARGEST, LARGEST)
+        for place, codes in find_missing_codes(numbers).items():
+            if names[place] not in roles.missing_values:
+                self.found_codes[names[place]] = [int(c) if c.is_integer() else c for c in codes]
+                numbers[np.isin(numbers[:, place], codes), place] = np.nan
+        if events := self.target.events(y):
+            times = find_follow_up(names, numbers, roles.target, events)
+            self.follow_up = [name for name in times if name in roles.candidates]
+
+    def _held(self, table: Table) -> Patients:
+        rows = self.flow.held
         values, y = self.features.read(table, rows), self.target.read(table, rows)
         if len(np.unique(y)) < 2:
             raise InputError(
@@ -105,66 +177,18 @@ class Cohort:
                 f"holdout: its {len(y):,} rows with an outcome have fewer than two of the classes "
                 f"{listing(self.classes)}. Widen it, or spell its outcomes as in training.",
             )
-        return Patients(table, rows, values, y, group_codes(table, self.group)[rows])
+        return Patients(table, rows, values, y, self.flow.held_groups)
 
 
-def _categories(table: Table, name: str, field: str) -> tuple[Ints, list[str]]:
-    return table.categories(Header(table.profile).find(name, field).name)
-
-
-def _among(table: Table, name: str, values: Sequence[Value], field: str) -> Bools:
-    codes, levels = _categories(table, name, field)
-    places = set(match_levels(values, [*levels, ""]))
-    return np.array([place in places for place in range(len(levels) + 1)])[codes]
-
-
-def _usable(question: Question, table: Table) -> tuple[Bools, Bools]:
-    """Which rows `drop_rows` keeps, and which have an outcome."""
-    kept = np.ones(table.profile.rows, dtype=bool)
-    for name, values in question.drop_rows.items():
-        kept &= ~_among(table, name, values, "drop_rows")
-    return kept, _categories(table, question.target, "target")[0] >= 0
-
-
-def _held(holdout: Holdout, table: Table) -> Bools:
-    if holdout.column and holdout.values:
-        return _among(table, holdout.column, holdout.values, "holdout")
-    if holdout.column and holdout.since:
-        name = Header(table.profile).find(holdout.column, "holdout").name
-        return table.dates(name) >= np.datetime64(holdout.since)
-    return np.ones(table.profile.rows, dtype=bool)
-
-
-def _patient_ids(question: Question, group: str | None, table: Table, other: Table) -> list[str]:
-    """What tells that a patient is on both sides. The group may be a site, which does not."""
-    header = Header(other.profile)
-    named = [c for c in table.profile.columns if c.names_patient or c.may_group]
-    names = [column.name for column in named if header.get(column.name)]
-    return [] if question.group is False else names or ([group] if group else [])
-
-
-def _same_patients(name: str, table: Table, other: Table, rows: Bools) -> Bools:
-    """The rows of `table` whose patient is also in these rows of `other`."""
-    codes, levels = _categories(other, name, "group")
-    patients = [levels[code] for code in np.unique(codes[rows]) if code >= 0]
-    return recode(table, name, patients) > UNSEEN
-
-
-def group_codes(table: Table, name: str | None) -> Ints:
-    """A number per patient. A row with no identifier is a patient of its own."""
-    alone = np.arange(table.profile.rows)
-    if name is None:
-        return alone
-    codes, levels = _categories(table, name, "group")
-    return np.where(codes < 0, len(levels) + alone, codes)
-
-
-def _check_classes(target: Target, y: Ints) -> None:
+def _check_classes(target: Target, y: Ints, unknown: list[str]) -> None:
     if (np.bincount(y) >= 2).sum() < 2:
+        unlabelled = f" Rows with {listing(unknown)} have no outcome; see `missing_values`."
         raise InputError(
             "one_class",
             f"target: among the {len(y):,} rows left to train on, {target.name!r} has fewer than "
-            "two classes with two rows each. Check `positive_label`, `drop_rows` and `holdout`.",
+            "two classes with two rows each. Check `positive_label`, `drop_rows` and `holdout`."
+            + unlabelled
+            * bool(unknown),
         )
 
 

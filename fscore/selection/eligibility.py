@@ -1,11 +1,14 @@
 """Which columns are the target, the group and the candidates, going by the profile alone."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fscore.errors import InputError
 from fscore.result import LeftOut
 from fscore.selection.names import Header, absent, listing, unknown_values
-from fscore.spec import Holdout, Question
+from fscore.spec import Holdout, Question, Value
+from fscore.tables.levels import level_key
 from fscore.tables.profile import MAX_LISTED_LEVELS, Column, Profile
 
 MAX_WHOLE_CLASSES = 20
@@ -21,6 +24,8 @@ _WHY = {
     "holdout": "It tells hold-out rows from training rows.",
     "excluded": "It is named in `exclude`.",
     "not_included": "It is not named in `include`.",
+    "follow_up": "It is the time to the event or to the end of follow-up, so it is not known in "
+    "advance.",
     "mirrors_target": "Its levels map one to one onto the classes.",
 }
 
@@ -35,15 +40,23 @@ class Roles:
 
     target: str
     group: str | None
+    holdout: str | None
     candidates: dict[str, str]
     """Name to `numeric`, `categorical` or `date`, in the table's order."""
     required: set[str]
+    kinds: Mapping[str, str]
+    missing_values: dict[str, list[Value]]
+    """These two are the spec's, under the table's own names."""
     left_out: list[LeftOut]
 
 
 def assign_roles(question: Question, profile: Profile, holdout: Holdout | None = None) -> Roles:
     header = Header(profile)
     kinds = {header.find(name, "kinds").name: kind for name, kind in question.kinds.items()}
+    missing = {
+        header.find(name, "missing_values").name: [_typed(v) for v in values if level_key(v)]
+        for name, values in question.missing_values.items()
+    }
     target = header.find(question.target, "target")
     _check_target(question, target, kinds.get(target.name) == "categorical")
     group = _group(question, header, profile, target.name)
@@ -79,7 +92,8 @@ def assign_roles(question: Question, profile: Profile, holdout: Holdout | None =
     left_out = [leave_out(name, why) for name, why in reasons.items() if why and why != "target"]
     if not candidates:
         raise no_candidates(left_out)
-    return Roles(target.name, group, candidates, required, left_out)
+    divider = header.find(holdout.column, "holdout").name if holdout and holdout.column else None
+    return Roles(target.name, group, divider, candidates, required, kinds, missing, left_out)
 
 
 def no_candidates(left_out: list[LeftOut]) -> InputError:
@@ -89,6 +103,13 @@ def no_candidates(left_out: list[LeftOut]) -> InputError:
         f"No column can be a candidate. Left out: {why or 'none, as the target is the only one'}. "
         "Add measurements to the table, or bring a column back with `require`.",
     )
+
+
+def _typed(value: Value) -> Value:
+    """A number as a number, though the command line gives it as text."""
+    if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9])?", value):
+        return float(value) if "." in value else int(value)
+    return value
 
 
 def _kind(column: Column, override: str | None) -> str:

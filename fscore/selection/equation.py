@@ -31,9 +31,12 @@ def write_out(
         if name in panel.levels:
             base = slopes[:, block[0]] * (len(block) > 1)
             intercepts += base
-            terms.append(_categorical(name, panel.levels[name], effects, base))
+            term: NumericTerm | CategoricalTerm = _categorical(
+                name, panel.levels[name], effects, base
+            )
         else:
-            terms.append(_numeric(name, encoder, feature, slopes[:, block[0]], effects.get(GAP)))
+            term = _numeric(name, encoder, feature, slopes[:, block[0]], effects.get(GAP))
+        terms.append(term.model_copy(update={"missing_values": [*panel.missing.get(name, [])]}))
     return LogisticModel(
         reference=classes[0],
         outcomes=classes[1:],

@@ -1,5 +1,6 @@
 """The candidate columns as training saw them, and how to read them from any table."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -10,6 +11,7 @@ import numpy as np
 from fscore.arrays import Bools, Floats, Ints
 from fscore.errors import InputError
 from fscore.selection.names import Header
+from fscore.spec import Value
 from fscore.tables.levels import match_levels
 from fscore.tables.table import Table
 
@@ -27,14 +29,19 @@ class Features:
     """Name to `numeric`, `categorical` or `date`."""
     levels: dict[str, list[str]]
     """Of each category, in code order."""
+    missing: dict[str, Sequence[Value]]
+    """The values that stand for a gap, in the columns that have any."""
 
     @classmethod
-    def learn(cls, table: Table, rows: Ints, kinds: dict[str, str]) -> Self:
-        levels = {}
+    def learn(
+        cls, table: Table, rows: Ints, kinds: dict[str, str], missing: Mapping[str, Sequence[Value]]
+    ) -> Self:
+        levels, gaps = {}, {name: missing[name] for name in kinds if missing.get(name)}
         for name in (name for name, kind in kinds.items() if kind == "categorical"):
             codes, spellings = table.categories(name)
-            levels[name] = [spellings[code] for code in np.unique(codes[rows]) if code >= 0]
-        return cls(kinds, levels)
+            blank = {-1, *match_levels(gaps[name], spellings)} if name in gaps else {-1}
+            levels[name] = [spellings[code] for code in np.unique(codes[rows]) if code not in blank]
+        return cls(kinds, levels, gaps)
 
     @property
     def names(self) -> list[str]:
@@ -46,10 +53,22 @@ class Features:
 
     def keep(self, mask: Bools) -> Self:
         kinds = dict(compress(self.kinds.items(), mask))
-        return type(self)(kinds, {name: self.levels[name] for name in kinds if name in self.levels})
+        levels = {name: self.levels[name] for name in kinds if name in self.levels}
+        return type(self)(kinds, levels, {n: self.missing[n] for n in kinds if n in self.missing})
 
     def read(self, table: Table, rows: Ints) -> Floats:
         """Numbers, days since 1970 or level codes, with NaN for a gap; matched by name."""
+        header, values = Header(table.profile), self._read(table, rows)
+        places = {name: place for place, name in enumerate(self.kinds) if name in self.missing}
+        for name, place in places.items():
+            codes = self.missing[name]
+            if self.kinds[name] == "numeric" and not any(isinstance(code, str) for code in codes):
+                values[np.isin(values[:, place], codes), place] = np.nan
+            else:
+                values[among(table, header.find(name, "panel").name, codes)[rows], place] = np.nan
+        return values
+
+    def _read(self, table: Table, rows: Ints) -> Floats:
         header = Header(table.profile)
         columns = [header.find(name, "panel") for name in self.kinds]
         numeric = np.array([kind == "numeric" for kind in self.kinds.values()])
@@ -75,6 +94,13 @@ class Features:
                 since = table.dates(found)[rows] - np.datetime64("1970-01-01")
                 values[:, place] = since / np.timedelta64(1, "D")
         return values
+
+
+def among(table: Table, name: str, values: Sequence[Value]) -> Bools:
+    """The rows where a column has one of these values. `""` stands for a gap."""
+    codes, levels = table.categories(name)
+    places = set(match_levels(values, [*levels, ""]))
+    return np.array([place in places for place in range(len(levels) + 1)])[codes]
 
 
 def recode(table: Table, name: str, levels: list[str]) -> Floats:

@@ -16,30 +16,43 @@ from fscore.scoring.metrics import errors, score_of, threshold
 from fscore.selection.calibration import restate
 from fscore.selection.cohort import Cohort
 from fscore.selection.equation import write_out
+from fscore.selection.gaps import gap_notes
 from fscore.selection.model import PanelModel, fit_model
-from fscore.selection.notes import by_severity, cohort_notes, new_table_notes, validation_notes
+from fscore.selection.notes import by_severity, cohort_notes, new_table_notes
 from fscore.selection.outputs import FinalOutput, FoldOutput, Trial
 from fscore.selection.performance import performance
 from fscore.selection.predicted import Predicted
 from fscore.selection.question import check, check_patients
-from fscore.selection.screening import leak_notes, substitutes
+from fscore.selection.screening import find_leaks, substitutes
 from fscore.selection.search import Selection, search
 from fscore.selection.splits import cross_splits, sample
 from fscore.selection.threads import single_threaded
 from fscore.selection.validation import Folds
+from fscore.selection.verdicts import holdout_notes, validation_notes
 from fscore.spec import Filter, Spec
 from fscore.tables.table import Table
 
 # Each use of the seed has a stream of its own, so that no run depends on another.
 _OUTER, _SEARCH, _MODEL, _BASELINE = range(4)
+_NOT_REPORTED_AS_IS = {"searched", "front", "notes", "classifier", "holdout", "easy"}
 
 
 class JobPlan:
-    """Follows `fscore.plan.Plan`."""
+    """Follows `fscore.plan.Plan`. Without `inspect`, nothing is inferred from the values."""
 
-    def __init__(self, spec: Spec, table: Table, holdout: Table | None = None) -> None:
+    def __init__(
+        self, spec: Spec, table: Table, holdout: Table | None = None, *, inspect: bool = True
+    ) -> None:
         self.spec = spec = check(spec, table.profile, holdout.profile if holdout else None)
-        self.cohort = Cohort(spec, table, spec.holdout, holdout)
+        self.cohort = Cohort(
+            spec,
+            table,
+            spec.holdout,
+            holdout,
+            described=[*spec.subgroups, *spec.compare],
+            link_rows=inspect,
+            check_values=inspect,
+        )
         self._hashes = table.profile.sha256, holdout.profile.sha256 if holdout else None
         y, groups = self.cohort.training.y, self.cohort.training.groups
         check_patients(len(np.unique(groups)), spec)
@@ -75,35 +88,44 @@ class JobPlan:
             *final.notes,
             *cohort_notes(cohort, spec, final.searched, final.classifier.fit_rows),
         ]
-        validation, front, rows = None, final.front, None
+        validation, validated, holdout, front, rows = None, None, None, final.front, None
         if self._splits:
             folds = Folds(
                 cohort, spec, self._splits, [*map(FoldOutput.model_validate_json, outputs[1:])]
             )
             with single_threaded():
-                validation = folds.validation(final.features)
-                notes[:0] = validation_notes(validation, folds.predicted, final.features)
+                validation, validated = folds.validation(final.features), folds.predicted
+                notes[:0] = validation_notes(validation, validated, final.features, final.easy)
             front = [p.model_copy(update={"score": folds.score_at(p.size)}) for p in front]
             rows = folds.predictions()
+        if (held := cohort.held) and final.holdout:
+            risks = final.holdout.risks(len(cohort.classes))[None]
+            predicted = Predicted(risks, held.y, held.groups, cohort.priors, spec.metric)
+            with single_threaded():
+                holdout = performance(predicted, held, cohort, spec)
+                notes += holdout_notes(holdout, predicted, validated)
         mask = self.mask(final.features)
         # A classifier object does not survive JSON, so the spec's own is reported.
         classifier = spec.classifier if final.classifier.name == "custom" else final.classifier
         costs = {cohort.header.find(name, "costs").name: cost for name, cost in spec.costs.items()}
         result = Result(
-            **{k: v for k, v in final if k not in ("searched", "front", "notes", "classifier")},
+            **{name: value for name, value in final if name not in _NOT_REPORTED_AS_IS},
             candidates=cohort.features.names,
             mask=mask.tolist(),
             cost=sum(costs.get(name, 0) for name in final.features) if costs else None,
             metric=spec.metric,
             classes=dict(zip(cohort.classes, np.bincount(cohort.training.y).tolist(), strict=True)),
+            class_values=cohort.class_values,
             positive_class=None if self.threshold is None else cohort.classes[1],
             threshold=self.threshold,
             validation=validation,
+            holdout=holdout,
             front=front,
             classifier=classifier,
             group=cohort.group,
             rows=self._rows(final.searched),
             left_out=cohort.left_out,
+            missing_values=cohort.missing_values,
             notes=by_severity(notes),
             provenance=Provenance(
                 sha256=self._hashes[0],
@@ -131,16 +153,15 @@ class JobPlan:
 
     def _final(self, found: Selection) -> FinalOutput:
         spec, cohort, mask = self.spec, self.cohort, found.chosen.mask
-        notes, equation, holdout = list(leak_notes(cohort, found)), None, None
+        leaks = find_leaks(cohort, found)
+        notes, equation, holdout = [*leaks.notes, *gap_notes(cohort, mask)], None, None
         logistic, held = isinstance(found.classifier, Logistic), cohort.held
         if logistic or held:
             model, panel = self.final_model(mask, found.classifier), cohort.features.keep(mask)
         if logistic:
             equation = write_out(model, panel, cohort.classes, self.threshold)
         if held:
-            risks = model.risks(held.values[:, mask])[None]
-            predicted = Predicted(risks, held.y, held.groups, cohort.priors, spec.metric)
-            holdout = performance(predicted, held, cohort.training, spec)
+            holdout = Trial.of(mask, model.risks(held.values[:, mask]))
             notes += new_table_notes(held.table, panel) if self._hashes[1] else []
         return FinalOutput(
             features=self._names(mask),
@@ -164,6 +185,7 @@ class JobPlan:
             model=equation,
             holdout=holdout,
             notes=notes,
+            easy=leaks.easy,
         )
 
     def _fold(self, index: int, found: Selection, threads: int) -> FoldOutput:
@@ -172,8 +194,7 @@ class JobPlan:
         def trial(mask: Bools) -> Trial:
             model = fit_model(cohort, train, mask, found.classifier, self._rng(_MODEL, index))
             risks = model.risks(cohort.training.values[np.ix_(test, mask)])
-            risks = restate(risks, model.priors, cohort.priors)
-            return Trial(panel=np.flatnonzero(mask).tolist(), packed=Trial.pack(risks))
+            return Trial.of(mask, restate(risks, model.priors, cohort.priors))
 
         ranked = found
         if not isinstance(self.spec.algorithm, Filter):
@@ -203,13 +224,15 @@ class JobPlan:
         return dict(zip(masks.sum(axis=1).tolist(), outer.tolist(), strict=True))
 
     def _rows(self, searched: int) -> Rows:
-        cohort = self.cohort
+        cohort, flow = self.cohort, self.cohort.flow
         return Rows(
             total=cohort.training.table.profile.rows,
             used=len(self._everyone),
-            dropped=cohort.dropped,
-            unlabelled=cohort.unlabelled,
+            dropped=flow.dropped,
+            unlabelled=flow.unlabelled,
+            unidentified=flow.unidentified,
             held_out=len(cohort.held.y) if cohort.held else 0,
-            shared_with_holdout=cohort.shared_with_holdout,
+            shared_with_holdout=flow.shared_with_holdout,
+            copied=flow.copied,
             searched=searched,
         )

@@ -1,22 +1,19 @@
-"""What the analyst should know about a job's rows and its validated score."""
+"""What the analyst should know about a job's rows and columns, and what fscore decided."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from fscore.result import Note, Validation
-from fscore.scoring.metrics import score_of
-from fscore.selection.cohort import Cohort, group_codes
+from fscore.result import Note
+from fscore.selection.cohort import Cohort
 from fscore.selection.features import UNSEEN, Features
-from fscore.selection.intervals import chance_error
+from fscore.selection.linkage import MANY_GAPS
 from fscore.selection.names import Header, listing
-from fscore.selection.predicted import Predicted
 from fscore.spec import Spec
 from fscore.tables.table import Table
 
 RARE_CLASS_ROWS = 10
-SUSPECT_PANEL = 0.98
-UNSTABLE = 0.3
+MAX_NAMED = 10
 
 _SEVERITIES = ["critical", "warning", "info"]
 
@@ -33,36 +30,8 @@ def _warning(code: str, message: str, *columns: str) -> Note:
     return Note(code=code, severity="warning", message=message, columns=list(columns))
 
 
-def validation_notes(
-    validation: Validation, predicted: Predicted, panel: list[str]
-) -> Iterator[Note]:
-    metric = predicted.metric
-    chance = score_of(metric, chance_error(predicted, metric))
-    low, high = validation.interval or (chance, chance)
-    if high >= chance if metric == "brier" else low <= chance:
-        yield Note(
-            code="chance_level",
-            severity="critical",
-            message=f"The validated {metric} cannot be told from chance: guessing scores "
-            f"{chance:.3f}, and the interval is {low:.3f} to {high:.3f}. Do not rely on it.",
-        )
-    if (area := validation.metrics["roc_auc"] or 0) >= SUSPECT_PANEL:
-        yield _warning(
-            "suspicious_panel",
-            f"The panel predicts suspiciously well (ROC AUC {area:.3f}). Check that each of its "
-            f"columns is known before the outcome is: {listing(panel)}.",
-            *panel,
-        )
-    if validation.stability is not None and validation.stability < UNSTABLE:
-        yield _info(
-            "unstable_panel",
-            f"The folds chose different panels (stability {validation.stability:z.2f}), so other "
-            "columns would do about as well as these.",
-        )
-
-
 def cohort_notes(cohort: Cohort, spec: Spec, searched: int, fitted: int) -> Iterator[Note]:
-    used, classes = len(cohort.training.y), cohort.classes
+    used, classes, flow = len(cohort.training.y), cohort.classes, cohort.flow
     if not spec.outer_folds and not spec.holdout:
         yield _warning(
             "not_validated", "Nothing was validated, and the search score is optimistic."
@@ -74,21 +43,12 @@ def cohort_notes(cohort: Cohort, spec: Spec, searched: int, fitted: int) -> Iter
             f"These classes have fewer than {RARE_CLASS_ROWS} rows, too few to learn or to score "
             f"well: {listing(rare)}.",
         )
-    if cohort.group and spec.group is None:
-        yield _info(
-            "group_detected",
-            f"{cohort.group!r} looks like a patient identifier that repeats, so each patient's "
-            "rows were kept together in every split. Set `group` to change that.",
-            cohort.group,
-        )
-    if len(classes) == 2 and not spec.positive_label:
-        yield _info(
-            "positive_class", f"Risks are of {classes[1]!r}. Set `positive_label` to change that."
-        )
+    yield from _patient_notes(cohort, spec)
+    yield from _value_notes(cohort, spec)
     for code, count, fate in (
-        ("rows_dropped", cohort.dropped, "were removed by `drop_rows`"),
-        ("rows_unlabelled", cohort.unlabelled, "have no outcome and were set aside"),
-        ("patients_shared", cohort.shared_with_holdout, "of hold-out patients were not trained on"),
+        ("rows_dropped", flow.dropped, "were removed by `drop_rows`"),
+        ("rows_unlabelled", flow.unlabelled, "have no outcome and were set aside"),
+        ("patients_shared", flow.shared_with_holdout, "of hold-out patients were not trained on"),
         (
             "rows_sampled",
             searched * (searched < used),
@@ -102,21 +62,89 @@ def cohort_notes(cohort: Cohort, spec: Spec, searched: int, fitted: int) -> Iter
     yield from _reading_notes(cohort.training.table, cohort.features)
 
 
+def _patient_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:
+    flow = cohort.flow
+    for name in flow.split_patients:
+        message = (
+            f"{name!r} looks like a patient identifier, and `group` lets one patient's rows "
+            "fall on both sides of a split. That flatters the score."
+        )
+        yield _warning("patients_split", message, name)
+    if flow.copied:
+        yield _info(
+            "rows_copied",
+            f"{flow.copied:,} rows repeat another in all but a few columns, as after a join, so "
+            "they were kept with it in every split. Set `group` to false to turn that off.",
+        )
+    if not (group := flow.group):
+        return
+    if spec.group is None:
+        yield _info(
+            "group_detected",
+            f"{group!r} looks like a patient identifier that repeats, so each patient's "
+            "rows were kept together in every split. Set `group` to change that.",
+            group,
+        )
+    if flow.filled_down:
+        message = f"{group!r} is written on each patient's first row only, and was filled down."
+        yield _warning("group_filled", message, group)
+    if flow.shares_sites:
+        message = (
+            f"{group!r} has a few large levels, so it was taken for a site. Training keeps the "
+            "sites that are also in the hold-out."
+        )
+        yield _info("group_is_site", message, group)
+    if lacking := flow.unidentified + flow.unidentified_elsewhere:
+        message = (
+            f"{lacking:,} rows have no {group!r} and were set aside, because each may be another "
+            "row's patient. Fill the gaps, or give the column an empty list in `missing_values` "
+            "to count each as a new patient."
+        )
+        yield _warning("group_missing", message, group)
+    elif flow.without_group:
+        many = flow.without_group >= MANY_GAPS * len(flow.training)
+        message = f"{flow.without_group:,} rows have no {group!r}. Each counts as a new patient."
+        yield (_warning if many else _info)("group_missing", message, group)
+
+
+def _value_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:
+    classes, target = cohort.classes, cohort.target.name
+    if len(classes) == 2 and not spec.positive_label:
+        yield _info(
+            "positive_class", f"Risks are of {classes[1]!r}. Set `positive_label` to change that."
+        )
+    if spec.positive_label:
+        negative, positive = map(listing, cohort.class_values.values())
+        yield _info("class_values", f"The cases are {positive}, and the others are {negative}.")
+    if unknown := cohort.flow.unknown_outcomes:
+        message = (
+            f"In {target!r}, {listing(unknown)} stood for an outcome that is not known. "
+            "Set `missing_values` to change that."
+        )
+        yield _info("unknown_outcomes", message, target)
+    if found := cohort.found_codes:
+        named = [f"{name!r} ({', '.join(map(str, codes))})" for name, codes in found.items()]
+        more = f" and {len(named) - MAX_NAMED:,} more" * (len(named) > MAX_NAMED)
+        message = (
+            "These values stand far from the rest of their columns, and were read as not "
+            f"measured: {', '.join(named[:MAX_NAMED])}{more}. Set `missing_values` to change that."
+        )
+        yield _info("missing_codes", message, *found)
+    if times := cohort.follow_up:
+        message = (
+            f"{target!r} looks like an event indicator, with its follow-up time in "
+            f"{listing(times)}. Censoring is being ignored: a patient who left early counts as "
+            "free of the event. The time is no candidate unless `require` names it."
+        )
+        yield _warning("censoring_ignored", message, *times)
+
+
 def _cohort_doubts(cohort: Cohort, spec: Spec) -> Iterator[Note]:
     table, rows = cohort.training.table, cohort.training.rows
-    for name, values in cohort.unmatched.items():
+    for name, values in cohort.flow.unmatched.items():
         if values:
             message = f"`drop_rows` found no row where {name!r} is {listing(values)}."
             yield _warning("values_not_found", message, name)
-    for name in (c.name for c in table.profile.columns if c.may_group and c.name != cohort.group):
-        patients = group_codes(table, name)[rows]
-        pairs = patients * (cohort.training.groups.max() + 1) + cohort.training.groups
-        if len(np.unique(pairs)) > len(np.unique(patients)):
-            message = (
-                f"{name!r} looks like a patient identifier, and `group` lets one patient's rows "
-                "fall on both sides of a split. That flatters the score."
-            )
-            yield _warning("patients_split", message, name)
     if spec.holdout and spec.holdout.since and spec.holdout.column:
         name = cohort.header.find(spec.holdout.column, "holdout").name
         if undated := int(np.isnat(table.dates(name)[rows]).sum()):

@@ -1,22 +1,24 @@
 """From the target column to classes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from fscore.arrays import Ints
+from fscore.arrays import Bools, Ints
+from fscore.cohort.outcome_words import negative_level, unknown_outcomes
 from fscore.errors import InputError
+from fscore.selection.eligibility import Roles
 from fscore.selection.features import UNSEEN, recode
 from fscore.selection.names import Header, absent, listing, unknown_values
-from fscore.spec import Question
-from fscore.tables.levels import level_key
+from fscore.spec import Question, Value
+from fscore.tables.levels import match_levels
 from fscore.tables.table import Table
 
-_NEGATIVE = frozenset(
-    {"0", "-1", "false", "no", "n", "none", "neg", "negative", "absent", "normal", "healthy"}
-    | {"benign", "control", "alive", "survived"}
-)
+MAX_LISTED_VALUES = 200
+MAX_EVENT_CLASSES = 4
+"""An event indicator tells the censored from an event and perhaps its competitors."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Target:
     """With two classes, the positive one is last."""
     codes: dict[str, int]
     """Each level of the column to its class."""
+    oriented: bool
+    """Whether the spec or the labels say which of two classes is the positive one."""
 
     @classmethod
     def learn(cls, question: Question, name: str, table: Table, rows: Ints) -> Self:
@@ -33,16 +37,16 @@ class Target:
         present, counts = np.unique(codes[rows], return_counts=True)
         levels = [spellings[code] for code in present]
         if not question.positive_label:
-            if len(levels) == 2 and _first_is_positive(levels, counts):
+            negative = negative_level(*levels) if len(levels) == 2 else None
+            if len(levels) == 2 and (negative == levels[1] if negative else counts[0] < counts[1]):
                 levels.reverse()
-            return cls(name, levels, {level: code for code, level in enumerate(levels)})
+            return cls(name, levels, {level: at for at, level in enumerate(levels)}, bool(negative))
         if unknown := absent(question.positive_label, spellings):
             raise unknown_values("positive_label", name, unknown, spellings)
-        negatives = absent(spellings, question.positive_label)
-        positives, rest = absent(spellings, negatives), absent(levels, question.positive_label)
-        label = " or ".join(positives)
-        classes = [rest[0] if len(rest) == 1 else f"not {label}", label]
-        return cls(name, classes, dict.fromkeys(negatives, 0) | dict.fromkeys(positives, 1))
+        positives = _named(question.positive_label, spellings)
+        sides = dict.fromkeys(spellings, 0) | dict.fromkeys(positives, 1)
+        label, rest = " or ".join(positives), [level for level in levels if not sides[level]]
+        return cls(name, [rest[0] if len(rest) == 1 else f"not {label}", label], sides, True)
 
     def read(self, table: Table, rows: Ints) -> Ints:
         """The class codes of labelled rows."""
@@ -56,15 +60,30 @@ class Target:
             )
         return np.array(list(self.codes.values()), dtype=np.intp)[places]
 
+    def values(self, table: Table, rows: Ints) -> dict[str, list[str]]:
+        """The values that make up each class in these rows, commonest first."""
+        codes, spellings = table.categories(self.name)
+        counts = np.bincount(codes[rows])
+        sides: dict[str, list[str]] = {label: [] for label in self.classes}
+        for code in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
+            sides[self.classes[self.codes[spellings[code]]]].append(spellings[code])
+        return {label: values[:MAX_LISTED_VALUES] for label, values in sides.items()}
 
-def _first_is_positive(levels: list[str], counts: Ints) -> bool:
-    """The positive class is the one opposite a word like `no`, or else the rarer one."""
-    first, second = (level_key(level) for level in levels)
+    def events(self, y: Ints) -> list[Bools]:
+        """For each class that may be an event, its rows."""
+        if len(self.classes) > MAX_EVENT_CLASSES:
+            return []
+        return [y == 1] if self.oriented else [y == code for code in range(len(self.classes))]
 
-    def denies(key: str, other: str) -> bool:
-        prefix = key.removesuffix(other).strip(" -_") if key.endswith(other) else key
-        return key in _NEGATIVE or prefix in {"no", "not", "non"}
 
-    if denies(first, second) != denies(second, first):
-        return denies(second, first)
-    return bool(counts[0] < counts[1])
+def unlabelled_levels(question: Question, roles: Roles, levels: Sequence[str]) -> list[str]:
+    """The target's levels that mean "not known": those in `missing_values`, or the evident ones."""
+    if roles.target in roles.missing_values:
+        return _named(roles.missing_values[roles.target], levels)
+    wanted = _named(question.positive_label or [], levels)
+    return [level for level in unknown_outcomes(levels) if level not in wanted]
+
+
+def _named(values: Sequence[Value], levels: Sequence[str]) -> list[str]:
+    places = set(match_levels(values, levels)) if values else set()
+    return [level for at, level in enumerate(levels) if at in places]

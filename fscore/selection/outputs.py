@@ -1,19 +1,37 @@
 """What a job's runs hand to the step that combines them."""
 
+from typing import Self
+
 import numpy as np
 from pydantic import ConfigDict
 
-from fscore.arrays import Floats
+from fscore.arrays import Bools, Floats
 from fscore.result import (
     FrontPanel,
     LogisticModel,
     Note,
-    Performance,
     Stop,
     Substitute,
     UsedClassifier,
 )
 from fscore.schema import Model
+
+
+class Trial(Model):
+    """A procedure's panel, and its risks for rows that it has not seen."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    panel: list[int]
+    packed: bytes
+    """Little-endian float64, rows by classes."""
+
+    @classmethod
+    def of(cls, mask: Bools, risks: Floats) -> Self:
+        return cls(panel=np.flatnonzero(mask).tolist(), packed=risks.astype("<f8").tobytes())
+
+    def risks(self, classes: int) -> Floats:
+        return np.frombuffer(self.packed, "<f8").reshape(-1, classes)
 
 
 class FinalOutput(Model):
@@ -30,25 +48,9 @@ class FinalOutput(Model):
     front: list[FrontPanel]
     substitutes: dict[str, list[Substitute]]
     model: LogisticModel | None
-    holdout: Performance | None
+    holdout: Trial | None
     notes: list[Note]
-
-
-class Trial(Model):
-    """A procedure's panel, and its risks for the outer rows."""
-
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    panel: list[int]
-    packed: bytes
-    """Little-endian float64, rows by classes."""
-
-    @staticmethod
-    def pack(risks: Floats) -> bytes:
-        return risks.astype("<f8").tobytes()
-
-    def risks(self, classes: int) -> Floats:
-        return np.frombuffer(self.packed, "<f8").reshape(-1, classes)
+    easy: bool
 
 
 class FoldOutput(Model):

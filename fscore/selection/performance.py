@@ -10,14 +10,13 @@ from scipy.stats import rankdata
 from fscore.arrays import Floats, Ints
 from fscore.result import Comparison, Estimate, Performance, Subgroup
 from fscore.scoring.metrics import score_of
-from fscore.selection.cohort import Patients
+from fscore.selection.cohort import Cohort, Patients
 from fscore.selection.intervals import difference_interval, score_interval
-from fscore.selection.names import Header
 from fscore.selection.predicted import Predicted
 from fscore.spec import Spec
 
 MAX_NUMERIC_LEVELS = 10
-"""A numeric subgroup column with more values than this is cut at its quartiles."""
+"""A subgroup column of measurements with more values than this is cut at its quartiles."""
 MISSING_LEVEL = "(missing)"
 
 
@@ -29,7 +28,7 @@ def estimate(predicted: Predicted) -> Estimate:
 
 
 def performance(
-    predicted: Predicted, patients: Patients, training: Patients, spec: Spec
+    predicted: Predicted, patients: Patients, cohort: Cohort, spec: Spec
 ) -> Performance:
     return Performance(
         **dict(estimate(predicted)),
@@ -38,21 +37,23 @@ def performance(
         subgroups=[
             subgroup
             for name in spec.subgroups
-            for subgroup in _subgroups(predicted, patients, name)
+            for subgroup in _subgroups(predicted, patients, cohort, name)
         ],
         compare=[
-            c for name in spec.compare if (c := _comparison(predicted, patients, training, name))
+            c for name in spec.compare if (c := _comparison(predicted, patients, cohort, name))
         ],
     )
 
 
-def _subgroups(predicted: Predicted, patients: Patients, name: str) -> Iterator[Subgroup]:
-    column = Header(patients.table.profile).find(name, "subgroups")
-    if column.kind == "numeric" and column.distinct > MAX_NUMERIC_LEVELS:
-        codes, levels = _quartiles(_numbers(patients, name))
+def _subgroups(
+    predicted: Predicted, patients: Patients, cohort: Cohort, name: str
+) -> Iterator[Subgroup]:
+    column = cohort.header.find(name, "subgroups")
+    if column.distinct > MAX_NUMERIC_LEVELS and cohort.is_measured(column.name):
+        codes, levels = _quartiles(cohort.read(patients, name, "numeric")[0])
     else:
-        codes, levels = patients.table.categories(column.name)
-        codes = codes[patients.rows]
+        values, levels = cohort.read(patients, name, "categorical")
+        codes = np.nan_to_num(values, nan=-1).astype(np.intp)
     for code in np.unique(codes):
         part = estimate(predicted.take(codes == code))
         yield Subgroup(column=column.name, level=[*levels, MISSING_LEVEL][code], **dict(part))
@@ -66,21 +67,17 @@ def _quartiles(values: Floats) -> tuple[Ints, list[str]]:
     return codes, [f"{low:g} to {high:g}" for low, high in spans.to_numpy()]
 
 
-def _numbers(patients: Patients, name: str) -> Floats:
-    column = Header(patients.table.profile).find(name, "compare")
-    return patients.table.numbers([column.name])[:, 0].take(patients.rows)
-
-
 def _as_risks(predicted: Predicted, values: Floats) -> Predicted:
     ranks = rankdata(values) / len(values)
     return replace(predicted, risks=np.column_stack([1 - ranks, ranks])[None], crossed=0)
 
 
 def _comparison(
-    predicted: Predicted, patients: Patients, training: Patients, name: str
+    predicted: Predicted, patients: Patients, cohort: Cohort, name: str
 ) -> Comparison | None:
     """None unless the score has values in both classes."""
-    learned, values = _numbers(training, name), _numbers(patients, name)
+    training = cohort.training
+    learned, values = (cohort.read(side, name, "numeric")[0] for side in (training, patients))
     known, scored = ~np.isnan(learned), ~np.isnan(values)
     ours = predicted.take(scored)
     if not ours.mixed or len(np.unique(training.y[known])) < 2:

@@ -21,7 +21,9 @@ class PredictionPlan:
     def __init__(self, result: Result, table: Table, holdout: Table | None, new: Table) -> None:
         check_prediction(result, new.profile)
         self._result, self._new = result, new
-        self._job = JobPlan(result.provenance.spec, table, holdout)
+        # Version 0.1.0 inferred nothing from the values, and its models must come out the same.
+        inspect = result.provenance.versions["fscore-service"] != "0.1.0"
+        self._job = JobPlan(result.provenance.spec, table, holdout, inspect=inspect)
         self._mask = self._job.mask(result.features)
         self._panel = self._job.cohort.features.keep(self._mask)
 

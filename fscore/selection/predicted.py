@@ -86,6 +86,13 @@ class Predicted:
             net_benefit=[_net_benefit(y, risk, percent / 100) for percent in range(1, 100)],
         )
 
+    def slope_error(self) -> float:
+        """The standard error that the calibration slope would have if the risks were right."""
+        risk = self.risks[..., 1].ravel().clip(1e-6, 1 - 1e-6)
+        weights = risk * (1 - risk)
+        spread = np.cov(np.log(risk / (1 - risk)), aweights=weights, ddof=0)
+        return float((len(np.unique(self.groups)) * weights.mean() * spread + 1e-12) ** -0.5)
+
     def _calibration(self) -> tuple[float | None, float | None]:
         """The slope, and the intercept with the slope held at 1 (calibration in the large)."""
         if not self.mixed:

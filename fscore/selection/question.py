@@ -9,6 +9,7 @@ from fscore.scoring.classifiers import Custom
 from fscore.selection.eligibility import Roles, assign_roles
 from fscore.selection.limits import panel_constraints
 from fscore.selection.names import Header, absent, listing, unknown_values, unmatched_drops
+from fscore.selection.outcome import unlabelled_levels
 from fscore.spec import Holdout, Spec
 from fscore.tables.profile import MAX_LISTED_LEVELS, Profile
 
@@ -72,7 +73,10 @@ def check_patients(patients: int, spec: Spec) -> None:
 
 def _check_breakdowns(spec: Spec, header: Header, roles: Roles) -> None:
     for column in (header.find(name, "subgroups") for name in spec.subgroups):
-        if column.distinct > MAX_LISTED_LEVELS and column.kind != "numeric":
+        if (
+            column.distinct > MAX_LISTED_LEVELS
+            and roles.kinds.get(column.name, column.kind) != "numeric"
+        ):
             raise InputError(
                 "too_many_levels",
                 f"subgroups: {column.name!r} has {column.distinct:,} levels. "
@@ -87,7 +91,9 @@ def _check_breakdowns(spec: Spec, header: Header, roles: Roles) -> None:
         dropped = [
             v for name, vs in spec.drop_rows.items() if header.get(name) is target for v in vs
         ]
-        if not spec.positive_label and len(absent(list(target.levels or ()), dropped)) > 2:
+        levels = list(target.levels or ())
+        dropped += unlabelled_levels(spec, roles, levels)
+        if not spec.positive_label and len(absent(levels, dropped)) > 2:
             raise InputError("not_binary", "compare needs two classes. Set `positive_label`.")
 
 

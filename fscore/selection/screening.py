@@ -1,6 +1,6 @@
 """What the searched rows show about single columns: likely leaks, and stand-ins for the panel."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from fscore.selection.rankings import descending, f_scores
 from fscore.selection.search import Selection
 
 SUSPECT_BY_VALUE = 0.95
-SUSPECT_BY_GAPS = 0.75
+STANDS_APART = 3
+STRONG = 0.85
 MIN_CLASS_ROWS = 8
 """A smaller class is told apart by luck too often. So is a minor one among many."""
-SUSPECTS = 20
+SUSPECTS = 40
 """Only the columns with the highest F scores are looked at."""
 
 MIN_CORRELATION = 0.7
@@ -26,15 +27,21 @@ MAX_PANEL = 100
 CORRELATION_ROWS = 2000
 
 
-def leak_notes(cohort: Cohort, selection: Selection) -> Iterator[Note]:
+class Leaks(NamedTuple):
+    notes: list[Note]
+    easy: bool
+    """Many columns predict well without standing apart, so a high score needs no leak."""
+
+
+def find_leaks(cohort: Cohort, selection: Selection) -> Leaks:
+    """A leak predicts far better than the table's other columns. A strong marker has its like."""
     design, names = selection.design, cohort.features.names
     values, y = cohort.training.values, design.y
     counts = np.bincount(y)
     fewest = max(MIN_CLASS_ROWS, len(y) / (2 * len(counts)) if len(counts) > 3 else 0)
     classes = np.flatnonzero((counts >= fewest) & (counts <= len(y) - MIN_CLASS_ROWS))
     suspects = descending(f_scores(design))[:SUSPECTS]
-    gaps = np.isnan(values)[selection.rows]
-    by_value, by_gaps = np.zeros(len(names)), np.zeros(len(names))
+    best, apart = np.zeros(len(suspects)), np.zeros(len(suspects), dtype=bool)
     for member in (y == label for label in classes):
         shown = [
             _rates(values[selection.rows, f], member)
@@ -42,23 +49,29 @@ def leak_notes(cohort: Cohort, selection: Selection) -> Iterator[Note]:
             else design.x[:, design.starts[f]]
             for f in suspects
         ]
-        by_value[suspects] = np.maximum(by_value[suspects], _separation(np.array(shown), member))
-        lead = gaps[member].mean(axis=0) - gaps[~member].mean(axis=0)
-        by_gaps = np.maximum(by_gaps, (1 + np.abs(lead)) / 2)
-    for code, areas, limit, how in (
-        ("suspicious_column", by_value, SUSPECT_BY_VALUE, "its value"),
-        ("suspicious_gaps", by_gaps, SUSPECT_BY_GAPS, "whether it is missing"),
-    ):
-        found = descending(areas)[: min(SUSPECTS, (areas >= limit).sum())]
-        if len(found):
-            named = ", ".join(f"{names[f]!r} ({areas[f]:.2f})" for f in found)
-            yield Note(
-                code=code,
-                severity="warning",
-                message=f"By {how} alone, each of these tells a class from the rest suspiciously "
-                f"well (ROC AUC): {named}. Exclude any that is only known after the outcome.",
-                columns=[names[f] for f in found],
-            )
+        areas = _separation(np.array(shown), member)
+        best = np.maximum(best, areas)
+        apart |= _stand_apart(areas, min(member.sum(), (~member).sum()))
+    easy = bool((best[~apart] >= STRONG).sum() >= np.clip(len(names) // 3, 2, 4))
+    found = {names[suspects[at]]: best[at] for at in descending(best) if apart[at]}
+    named = ", ".join(f"{name!r} ({area:.2f})" for name, area in found.items())
+    note = Note(
+        code="suspicious_column",
+        severity="warning",
+        message="By its value alone, each of these tells a class from the rest far better than "
+        f"the other columns (ROC AUC): {named}. Exclude any that is only known after the outcome.",
+        columns=list(found),
+    )
+    return Leaks([note] if found else [], easy)
+
+
+def _stand_apart(areas: Floats, rows: int) -> Bools:
+    """The suspect columns down to the last that errs far less often than the next one."""
+    ordered = -np.sort(-areas)
+    error = 1 - ordered
+    following = np.r_[error[1:], 0.5 if len(areas) < SUSPECTS else error[-1]]
+    steps = (ordered >= SUSPECT_BY_VALUE) & (following >= STANDS_APART * (error + 0.5 / rows))
+    return areas >= float(ordered[steps].min(initial=np.inf))
 
 
 def _rates(codes: Floats, member: Bools) -> Floats:

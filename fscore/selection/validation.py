@@ -39,7 +39,7 @@ class Folds:
             mask[output.chosen.panel] = True
         chosen = frequency(masks, names)
         return Validation(
-            **dict(performance(self.predicted, training, training, self._spec)),
+            **dict(performance(self.predicted, training, self._cohort, self._spec)),
             estimates=ESTIMATES,
             folds=self._spec.outer_folds,
             repeats=len(self._runs),

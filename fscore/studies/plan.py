@@ -92,7 +92,11 @@ class StudyPlan:
 
     def _cohort(self, dataset: StudyDataset) -> Cohort:
         if dataset.name not in self._cohorts:
-            self._cohorts[dataset.name] = Cohort(dataset, self._tables[dataset.dataset_id])
+            table, links = (
+                self._tables[dataset.dataset_id],
+                PROTOCOLS[self.study.protocol].links_rows,
+            )
+            self._cohorts[dataset.name] = Cohort(dataset, table, link_rows=links)
         return self._cohorts[dataset.name]
 
     def _split(self, cohort: Cohort, job: Spec, run: int) -> Split:

@@ -28,6 +28,8 @@ class Protocol:
     population: int | None = None
     transfer: str | None = None
     searches_test_rows: bool = False
+    links_rows: bool = False
+    """Whether the values decide which rows stay together. The papers split rows at random."""
 
     def parameters(self, algorithm: Model) -> dict[str, Any]:
         """Those that differ from the algorithm's own defaults."""
@@ -49,6 +51,7 @@ PROTOCOLS: dict[ProtocolName, Protocol] = {
         runs=20,
         metric="balanced_accuracy",
         budget=4530,
+        links_rows=True,
     ),
     "mda-paper": Protocol(
         "As in the mDA paper, each search sees 80% of the rows and takes its fitness from inner "

@@ -4,6 +4,7 @@ from typing import Literal
 
 from fscore.result import Note
 from fscore.schema import Model
+from fscore.spec import Value
 from fscore.studies.spec import StudySpec
 
 Measure = Literal["score", "accuracy", "fitness", "size"]
@@ -157,6 +158,8 @@ class StudiedDataset(Model):
     group: str | None
     left_out: dict[str, str]
     """Columns that were not candidates, each with a code for the reason."""
+    missing_values: dict[str, list[Value]] = {}
+    """The values that were read as not measured or, in the target, as not known."""
 
 
 class StudyResult(Model):

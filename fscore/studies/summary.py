@@ -1,6 +1,7 @@
 """From a study's runs to its tables and comparisons."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress, islice
 from typing import get_args
@@ -13,6 +14,7 @@ from fscore.plan import versions
 from fscore.result import Note
 from fscore.schema import Model
 from fscore.selection.cohort import Cohort
+from fscore.selection.gaps import gap_notes
 from fscore.selection.notes import by_severity, cohort_notes
 from fscore.selection.stability import frequency, stability
 from fscore.studies import statistics
@@ -89,6 +91,7 @@ def _studied(dataset: StudyDataset, cohort: Cohort) -> StudiedDataset:
         classes=dict(zip(cohort.classes, np.bincount(cohort.training.y).tolist(), strict=True)),
         group=cohort.group,
         left_out={column.name: column.reason for column in cohort.left_out},
+        missing_values=cohort.missing_values,
     )
 
 
@@ -211,6 +214,8 @@ def _dataset_notes(
 ) -> Iterator[Note]:
     rows, job = len(cohort.training.y), study.job(dataset, study.algorithms[0], 1)
     searched = min(output.sampled or rows for output in outputs)
-    for note in cohort_notes(cohort, job, searched, rows):
+    chosen = Counter(name for output in outputs for name in output.row.features)
+    often = np.array([chosen[name] > len(outputs) / 2 for name in cohort.features.kinds])
+    for note in (*cohort_notes(cohort, job, searched, rows), *gap_notes(cohort, often)):
         if note.code != "positive_class":
             yield note.model_copy(update={"message": f"{dataset.name}: {note.message}"})

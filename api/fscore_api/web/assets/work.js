@@ -74,7 +74,8 @@ function convergence(container, path, signal) {
 
 function summary(result, path) {
   const { features, validation, holdout } = result;
-  const lead = validation ?? holdout;
+  const overruled = result.notes.some((note) => note.severity === "critical" && note.code.startsWith("holdout"));
+  const lead = overruled ? holdout : (validation ?? holdout);
   const baselines = Object.entries(validation?.baselines ?? {}).map(
     ([name, each]) => el("div", `${BASELINES[name]}: ${num(each.score)} with ${count(each.n_features, "column")}`),
   );
@@ -85,9 +86,9 @@ function summary(result, path) {
   ];
   const score = lead
     ? [
-        el("h2", `${words(result.metric)}, ${validation ? "validated" : "on the hold-out"}`),
+        el("h2", `${words(result.metric)}, ${lead === validation ? "validated" : "on the hold-out"}`),
         el("p.score", num(lead.score), " ", lead.interval && el("small", `95% interval ${lead.interval.map(num).join(" to ")}`)),
-        el("div.small", baselines, validation && holdout && `Hold-out: ${num(holdout.score)}`),
+        el("div.small", baselines, validation && holdout && (overruled ? `Validated: ${num(validation.score)}` : `Hold-out: ${num(holdout.score)}`)),
       ]
     : [el("h2", "Not validated"), el("p", `The search's own score, ${num(result.search_score)}, is optimistic.`)];
   return [
