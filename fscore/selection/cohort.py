@@ -13,7 +13,7 @@ from fscore.cohort.patient_key import names_place
 from fscore.errors import InputError
 from fscore.scoring.design import Design
 from fscore.selection.eligibility import Roles, assign_roles, leave_out, no_candidates
-from fscore.selection.encoding import Encoder
+from fscore.selection.encoding import Encoder, weak_categories
 from fscore.selection.features import LARGEST, Features
 from fscore.selection.flow import Flow
 from fscore.selection.names import Header, listing
@@ -125,10 +125,20 @@ class Cohort:
     def priors(self) -> Floats:
         return np.bincount(self.training.y) / len(self.training.y)
 
+    def encoder(self, train: Ints, mask: Bools | None) -> Encoder:
+        """A panel's categories are encoded in full. All candidates together may not fit."""
+        categorical = self.features.categorical
+        if mask is not None and not mask.all():
+            return Encoder(categorical[mask])
+        return Encoder(
+            categorical,
+            weak_categories(self.training.values, train, categorical, self.training.y[train]),
+        )
+
     def design(self, train: Ints, test: Ints | None = None, mask: Bools | None = None) -> Design:
         """The `train` rows and then the `test` rows, encoded as the `train` rows alone teach."""
         columns = slice(None) if mask is None else mask
-        encoder = Encoder(self.features.categorical[columns])
+        encoder = self.encoder(train, mask)
         values, y = self.training.values[:, columns], self.training.y
         x = encoder.fit_transform(values[train]).astype(np.float32, order="C")
         if test is not None:

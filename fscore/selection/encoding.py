@@ -3,6 +3,7 @@
 from typing import Self
 
 import numpy as np
+from scipy.stats.contingency import crosstab
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from fscore.arrays import Bools, Floats, Ints
@@ -13,6 +14,10 @@ MIN_GAPS = 10
 """With this many gaps, being unmeasured gets a design column of its own."""
 MAX_DEVIATIONS = 4.0
 """Values further from the mean are pulled in, so that a mistyped cell cannot rule a model."""
+
+MAX_CELLS = 2**24
+MIN_ROOM = 1000
+"""A design of all candidates gives categories up to that many cells, or this many columns."""
 
 # What a design column shows of its feature, when it is not one level's code.
 VALUE = -2
@@ -25,11 +30,11 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     The input has a column per feature: numbers, or level codes where `categorical`, with NaN
     for a gap. A block's columns are standardised if they stand for a number or a two-level
     category. Other indicators are only centred, which makes two different levels as far apart
-    as two random values of a standardised number.
+    as two random values of a standardised number. A `brief` category shows one level only.
     """
 
-    def __init__(self, categorical: Bools) -> None:
-        self.categorical = categorical
+    def __init__(self, categorical: Bools, brief: Bools | None = None) -> None:
+        self.categorical, self.brief = categorical, brief
 
     def fit(self, values: Floats, y: Ints | None = None) -> Self:
         self.fit_transform(values)
@@ -39,6 +44,8 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         gaps = np.isnan(values).sum(axis=0)
         blocks = {feature: [VALUE, GAP] for feature in np.flatnonzero(gaps >= MIN_GAPS)}
         blocks |= {f: _levels(values[:, f]) for f in np.flatnonzero(self.categorical)}
+        if self.brief is not None:
+            blocks |= {f: blocks[f][:1] for f in np.flatnonzero(self.brief)}
         widths = np.ones(len(gaps), dtype=np.intp)
         widths[list(blocks)] = [len(block) for block in blocks.values()]
         self.starts_ = np.concatenate([[0], np.cumsum(widths)])
@@ -71,8 +78,7 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         x = values.take(self.feature_, axis=1)
         gap = np.isnan(x)
         flags = self.shows_ != VALUE
-        shows = self.shows_[flags]
-        x[:, flags] = np.where(shows == GAP, gap[:, flags], x[:, flags] == shows)
+        np.copyto(x, np.where(self.shows_ == GAP, gap, x == self.shows_), where=flags)
         np.copyto(x, self.impute_[self.feature_], where=gap & ~flags)
         return x
 
@@ -80,6 +86,27 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         x -= self.centre_
         x /= self.scale_
         return x
+
+
+def weak_categories(values: Floats, rows: Ints, categorical: Bools, y: Ints) -> Bools:
+    """The categories that must be brief for the design to fit: those that say least about `y`."""
+    brief, room = np.zeros_like(categorical), MAX_CELLS // len(y) - len(categorical)
+    features = np.flatnonzero(categorical)
+    if len(features) * (MAX_LEVELS - 1) <= max(room, MIN_ROOM):
+        return brief
+    extra, evidence = np.array([_association(values[rows, f], y) for f in features]).T
+    order = np.argsort(-evidence, kind="stable")
+    brief[features[order]] = np.cumsum(extra[order]) > max(room, MIN_ROOM)
+    return brief
+
+
+def _association(codes: Floats, y: Ints) -> tuple[int, float]:
+    """A category's design columns beyond the first, and its chi-squared as a z score."""
+    table = crosstab(np.nan_to_num(codes, nan=GAP), y).count
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(y)
+    freedom = max(1, (table.shape[0] - 1) * (table.shape[1] - 1))
+    excess = ((table - expected) ** 2 / expected).sum() - freedom
+    return len(_levels(codes)) - 1, excess / np.sqrt(2 * freedom)
 
 
 def _middle(values: Floats) -> Floats:

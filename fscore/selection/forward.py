@@ -41,14 +41,17 @@ def forward_order(
         feature = int(np.where(allowed, gains, -np.inf).argmax())
         order.append(feature)
         free[feature], room = False, room - constraints.costs[feature]
-        for column in range(design.starts[feature], design.starts[feature + 1]):
+        block = slice(design.starts[feature], design.starts[feature + 1])
+        rows = x[:, block].T @ x - factor[:, block].T @ factor
+        for done, (column, row) in enumerate(enumerate(rows, block.start)):
             pivot = np.sqrt(variance[column])
-            row = (x[:, column] @ x - factor[:, column] @ factor) / pivot
+            row -= rows[:done, column] @ rows[:done]
+            row /= pivot
             explained = covariance[column] / pivot
             covariance -= np.outer(row, explained)
             variance = np.maximum(variance - row**2, penalty)
             residual -= float(explained @ explained)
-            factor = np.vstack([factor, row])
+        factor = np.vstack([factor, rows])
     return np.array(order, dtype=np.intp)
 
 

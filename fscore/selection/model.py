@@ -12,7 +12,6 @@ from fscore.arrays import Bools, Floats, Ints
 from fscore.result import UsedClassifier
 from fscore.selection.calibration import Calibration, fit_calibration, restate
 from fscore.selection.cohort import Cohort
-from fscore.selection.encoding import Encoder
 from fscore.selection.splits import cross_splits, sample
 
 CALIBRATION_FOLDS = 5
@@ -67,7 +66,7 @@ def fit_model(
     priors = np.bincount(y[rows], minlength=len(cohort.classes)) / len(rows)
     present = priors > 0
     estimator = classifier.estimator(seed, len(rows)) if present.sum() > 1 else DummyClassifier()
-    pipeline = make_pipeline(Encoder(cohort.features.categorical[mask]), estimator)
+    pipeline = make_pipeline(cohort.encoder(rows, mask), estimator)
     pipeline.fit(values[np.ix_(rows, mask)], y[rows])
     if not calibrated or present.sum() == 1:
         return PanelModel(pipeline, priors)

@@ -124,3 +124,13 @@ def test_a_studys_report_opens_and_deleting_its_table_removes_it(page, key, clie
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, "Delete")
     expect(page.locator("nav li")).to_have_count(0)
+
+
+def test_a_failed_holdout_leads(page, key, client):
+    later = client.upload(patients(200, seed=1).assign(died=["yes", "no"] * 100))
+    spec = {"target": "died", "algorithm": "filter", "holdout": {"dataset_id": str(later.id)}}
+    result = client.submit(client.upload(patients(200)).id, spec).result()
+    sign_in(page, key)
+    page.locator("#jobs a").click()
+    expect(page.locator(".score")).to_contain_text(f"{result.holdout.score:.3f}")
+    expect(page.locator(".card").last).to_contain_text(f"Validated: {result.validation.score:.3f}")

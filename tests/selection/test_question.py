@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import fscore
 from fscore.selection.exports import panel_data
+from fscore.selection.local import plan_job, run_plan
 from fscore.selection.splits import cross_splits, sample
 from fscore.tables.reading import read_table
 from tests.selection.tables import QUICK, SHORT_MDA, cells, codes, outcome, patients
@@ -106,6 +107,18 @@ def test_a_wide_category_is_one_feature():
     assert result.features == ["diagnosis"]
     assert len(result.model.terms[0].levels) <= 24
     assert result.validation.metrics["roc_auc"] > 0.7
+
+
+def test_many_categories_keep_the_design_small_and_the_strong_ones_whole():
+    rng = np.random.default_rng(0)
+    levels = rng.integers(24, size=(6000, 200))
+    frame = pd.DataFrame(np.char.add("L", levels.astype(str))).add_prefix("c")
+    frame["died"] = rng.random(6000) < 0.2 + 0.3 * (levels[:, 150] % 2) + 0.3 * (levels[:, 199] < 8)
+    plan = plan_job(frame, {"target": "died", **QUICK, "outer_folds": 0, "max_features": 2})
+    design = plan.cohort.design(np.arange(6000))
+    assert design.x.size <= 2**24
+    assert np.diff(design.starts)[[150, 199]].tolist() == [24, 24]
+    assert run_plan(plan).result.features == ["c150", "c199"]
 
 
 def test_likely_leaks_are_named():
