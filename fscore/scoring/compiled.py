@@ -1,8 +1,4 @@
-"""How kernels are compiled, and the random numbers that they draw.
-
-Numba renews a cached kernel only when its own file changes. After editing this file or `lanes.py`,
-delete the `__pycache__` folders.
-"""
+"""How kernels are compiled, and the random numbers that they draw."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +8,8 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from fscore.scoring.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Stream = NDArray[np.uint64]
@@ -24,7 +22,7 @@ def kernel(function: Function) -> Function:
     # Numba tries the package's folder, then the user's cache. With neither writable, each
     # process compiles for itself.
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 

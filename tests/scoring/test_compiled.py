@@ -1,6 +1,7 @@
-"""Kernels on other CPUs, without a cache folder, and after warming."""
+"""Kernels on other CPUs, without a cache folder, after an upgrade, and after warming."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -45,6 +46,47 @@ sys.stdout.buffer.write(scores())
 
 def test_a_kernel_with_nowhere_to_cache_still_runs():
     assert kernel(eval("lambda x: x + 1"))(1) == 2
+
+
+PROBE = """
+import numpy as np
+from fscore.scoring.compiled import kernel, mix
+from .between import START
+
+@kernel
+def probe():
+    return mix(np.uint64(START))
+"""
+
+
+def test_a_kept_cache_never_runs_old_code(pytestconfig, tmp_path):
+    package = tmp_path / "fscore"
+    shutil.copytree(pytestconfig.rootpath / "fscore", package, ignore=lambda *_: ["__pycache__"])
+    (package / "probe.py").write_text(PROBE)
+    (package / "between.py").write_text("import fscore.far\nSTART = fscore.far.START")
+    (package / "far.py").write_text("START = 1")
+
+    def run():
+        code = "from fscore.probe import probe; print(probe(), len(probe.stats.cache_hits))"
+        value, hits = python(code, tmp_path, NUMBA_CACHE_DIR=tmp_path / "volume").split()
+        return int(value), "cached" if int(hits) else "compiled"
+
+    def edit(name, old, new):
+        assert old in (source := (package / name).read_text())
+        (package / name).write_text(source.replace(old, new))
+
+    first, _ = run()
+    edit("spec.py", "Which outcome", "What outcome")
+    assert run() == (first, "cached")
+    edit("far.py", "1", "20")
+    second, _ = run()
+    edit("scoring/compiled.py", "np.uint64(31)", "np.uint64(3)")
+    third, _ = run()
+    assert len({first, second, third}) == 3
+
+    (release := tmp_path / "fscore_service-99.dist-info").mkdir()
+    (release / "METADATA").write_text("Name: fscore-service\nVersion: 99\n")
+    assert run() == (third, "compiled")
 
 
 def test_nothing_compiles_after_warming(pytestconfig):
