@@ -4,7 +4,7 @@ UV := .uv/bin/uv
 RUN := $(UV) run --locked
 BENCH := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python -m benchmarks
 
-.PHONY: demo serve test lint bench
+.PHONY: demo serve test lint bench image
 
 demo: $(UV)
 	$(RUN) --no-dev fscore demo
@@ -26,6 +26,10 @@ bench: $(UV)
 	@test -d "$(DATA)" || { echo "Usage: make bench DATA=FOLDER (see docs/benchmarks.md)"; exit 2; }
 	$(BENCH).speed "$(DATA)"
 	$(BENCH).overhead "$(DATA)"
+
+# Unlike the others, this one needs root, mmdebstrap and buildah. See docs/deployment.md.
+image:
+	bash .ci/image
 
 $(UV):
 	$(PYTHON) -m venv .uv
