@@ -84,8 +84,8 @@ class Work(Generic[S, R]):
         while True:
             with closing(self._connection.send(connect)) as response, suppress(*_LOST):
                 for sent in EventSource(response).iter_sse():
+                    last = sent.id or last
                     if sent.event in _EVENTS:
-                        last = sent.id
                         yield (event := parse(_EVENTS[sent.event], sent.data))
                         if isinstance(event, StateEvent) and event.state in _ENDED:
                             return

@@ -3,23 +3,27 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from math import inf
 from typing import TypeVar
 
 import httpx
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from fscore.errors import InputError
+from fscore.schema import Model
 from fscore_api.models import Problem
+from fscore_cli.answers import read_model
 
-M = TypeVar("M", bound=BaseModel)
+M = TypeVar("M", bound=Model)
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 FIRST_CONTACT_SECONDS = 2
 """An address that has never answered is more likely mistyped than restarting."""
 
 MAX_PAUSE_SECONDS = 5
-_PASSING = (None, 429, 502, 503, 504)
+_PASSING = (None, 408, 429, 502, 503, 504)
 
 
 class ServiceError(Exception):
@@ -57,14 +61,15 @@ class Connection:
 
     def send(self, request: Callable[[httpx.Client], httpx.Response]) -> httpx.Response:
         """The successful response, or a `ServiceError`."""
-        first_failure, pause = None, 0.1
+        first_failure, backoff = None, 0.1
         while True:
+            pause = backoff
             try:
                 response = request(self.http)
                 self._answered = True
                 if response.is_success:
                     return response
-                error = _refusal(response)
+                error, pause = _refusal(response), max(pause, _retry_after(response.headers))
             except httpx.TransportError as cause:
                 error = ServiceError("unreachable", f"No answer from {self.http.base_url}: {cause}")
             first_failure = first_failure or time.monotonic()
@@ -72,7 +77,7 @@ class Connection:
             if error.status not in _PASSING or time.monotonic() + pause > first_failure + allowed:
                 raise error
             time.sleep(pause)
-            pause = min(2 * pause, MAX_PAUSE_SECONDS)
+            backoff = min(2 * backoff, MAX_PAUSE_SECONDS)
 
 
 def service_url(text: str) -> httpx.URL:
@@ -85,9 +90,25 @@ def service_url(text: str) -> httpx.URL:
     )
 
 
+def _retry_after(headers: httpx.Headers) -> float:
+    """The seconds that the service asks for, or 0. A date counts by the service's own clock."""
+    asked = headers.get("Retry-After", "")
+    if asked.isdecimal():
+        return float(asked)
+    with suppress(ValueError, OverflowError):
+        now = _moment(headers["Date"]) if "Date" in headers else datetime.now(UTC)
+        return (_moment(asked) - now).total_seconds()
+    return 0
+
+
+def _moment(text: str) -> datetime:
+    moment = parsedate_to_datetime(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
 def _refusal(response: httpx.Response) -> ServiceError:
     try:
-        problem = Problem.model_validate_json(response.read(), extra="ignore")
+        problem = read_model(Problem, response.read())
     except ValidationError:
         detail = f"{response.url} answered {response.status_code} {response.reason_phrase}."
         return ServiceError("unexpected_response", detail, response.status_code)
@@ -96,7 +117,7 @@ def _refusal(response: httpx.Response) -> ServiceError:
 
 def parse(model: type[M], document: bytes | str) -> M:
     try:
-        return model.model_validate_json(document)
+        return read_model(model, document)
     except ValidationError as error:
         detail = f"The answer is not a {model.__name__}. Is this an fscore service of this version?"
         raise ServiceError("unexpected_response", detail) from error
