@@ -1,27 +1,31 @@
-"""The guard on every route with project data: the key, its rights and the body's size."""
+"""The guard on every route with project data: the key, its rights, and what it may cost."""
 
-import json
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any, TypeVar
 
 import anyio
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
-from pydantic_core import from_json
-from starlette.types import Message
 
+from fscore_api import bodies
+from fscore_api.downloads import Downloads
 from fscore_api.problems import Refusal, documented, unavailable
 from fscore_api.service import Service
-from fscore_store import keys
+from fscore_api.telemetry import subject
+from fscore_api.turns import Turns
+from fscore_store import keys, serving
 from fscore_store.audit import Caller
+from fscore_store.errors import ConflictError
 
 T = TypeVar("T")
 
 PROMPT_SECONDS = 5
 FORM_OVERHEAD_BYTES = 2**16
-MAX_JSON_VALUES = 200_000
 
+_JSON = "application/json"
 _bearer = HTTPBearer(scheme_name="key", description="See `fscore keys create`.", auto_error=False)
 
 
@@ -31,7 +35,7 @@ def guarded_router(prefix: str, tag: str) -> APIRouter:
         tags=[tag],
         route_class=_GuardedRoute,
         dependencies=[Depends(_bearer)],
-        responses=documented(401, 422, 503),
+        responses=documented(401, 422, 429, 503),
     )
 
 
@@ -47,23 +51,37 @@ class _GuardedRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
+        body = self.body_field.field_info if self.body_field else None
+        media_type: str = getattr(body, "media_type", "")
 
         async def guarded(request: Request) -> Response:
             service = await _service(request)
-            request.state.caller = await _authenticate(request, service)
-            if self.body_field is None:
-                return await handle(request)
-            media_type = getattr(self.body_field.field_info, "media_type", "")
-            if not request.headers.get("content-type", "").lower().startswith(media_type):
-                raise Refusal(415, "wrong_content_type", f"Send Content-Type: {media_type}.")
-            settings = service.db.settings
-            if media_type != "application/json":
-                return await handle(
-                    _capped(request, settings.max_upload_bytes, FORM_OVERHEAD_BYTES)
-                )
-            request = _capped(request, settings.max_json_bytes)
-            _check_json(await request.body())
-            return await handle(request)
+            caller = request.state.caller = await _authenticate(request, service)
+            if media_type:
+                request = _with_body(request, media_type, service)
+            if media_type == _JSON:
+                await request.body()  # before the turn, which a slow sender must not hold
+            elif media_type:
+                return await answer(request, service, caller)
+            # Checking requests may take long, so a project gets only half of the helpers for it.
+            width = max(service.db.settings.max_helpers // (2 if media_type else 1), 1)
+            turns: Turns = request.app.state.turns
+            async with turns.take((caller.project_id, self.name), width) as request.state.turn:
+                return await answer(request, service, caller)
+
+        async def answer(request: Request, service: Service, caller: Caller) -> Response:
+            if media_type == _JSON:
+                bodies.parse(await request.body())
+            try:
+                response = await handle(request)
+            except bodies.InvalidBodyError as error:
+                raise RequestValidationError(error.faults) from None
+            except ConflictError:  # "There is no result" goes on to quote the work's error.
+                if id := subject(request.scope):
+                    await run_in_threadpool(serving.record_failure_read, service.db, caller, id)
+                raise
+            downloads: Downloads = request.app.state.downloads
+            return await downloads.pace(request, response)
 
         return guarded
 
@@ -81,35 +99,13 @@ async def _authenticate(request: Request, service: Service) -> Caller:
     return caller
 
 
-def _capped(request: Request, limit: int, overhead: int = 0) -> Request:
-    """The same request, refused as soon as its body is known to be too large."""
-    too_large = Refusal(413, "too_large", f"The body is past the limit of {limit:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > limit + overhead:
-        raise too_large
-    received = 0
-
-    async def receive() -> Message:
-        nonlocal received
-        message = await request.receive()
-        received += len(message.get("body", b""))
-        if received > limit + overhead:
-            raise too_large
-        if message.get("more_body"):
-            await anyio.sleep(0.001)  # or a fast upload would keep the event loop to itself
-        return message
-
-    return Request(request.scope, receive)
-
-
-def _check_json(body: bytes) -> None:
-    """Unlike FastAPI's parser, this one refuses NaN, broken Unicode and nesting past 200."""
-    if body.count(b",") > MAX_JSON_VALUES:  # each faulty value would become an error object
-        detail = f"The body has over {MAX_JSON_VALUES:,} values. Name columns by patterns."
-        raise Refusal(413, "too_large", detail)
-    try:
-        from_json(body.decode(json.detect_encoding(body)), allow_inf_nan=False)
-    except ValueError as error:
-        raise Refusal(422, "invalid_json", f"The body is not valid JSON: {error}.") from None
+def _with_body(request: Request, media_type: str, service: Service) -> Request:
+    if not request.headers.get("content-type", "").lower().startswith(media_type):
+        raise Refusal(415, "wrong_content_type", f"Send Content-Type: {media_type}.")
+    settings = service.db.settings
+    if media_type == _JSON:
+        return bodies.capped(request, settings.max_json_bytes)
+    return bodies.capped(request, settings.max_upload_bytes, FORM_OVERHEAD_BYTES)
 
 
 async def _service(request: Request) -> Service:

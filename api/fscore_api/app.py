@@ -12,10 +12,15 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from pydantic.json_schema import models_json_schema
 
 from fscore_api import problems, web
+from fscore_api.disclosure import Disclosures
+from fscore_api.downloads import Downloads
 from fscore_api.models import Problem
+from fscore_api.prefix import Prefixed
 from fscore_api.routes import datasets, jobs, operation, predictions, progress, studies
 from fscore_api.service import Service
+from fscore_api.settings import HttpSettings
 from fscore_api.telemetry import Observed, QueueMetrics
+from fscore_api.turns import Turns
 
 DESCRIPTION = """\
 Upload a table to `/datasets`, post its id and the outcome's column to `/jobs`, wait with
@@ -23,7 +28,7 @@ Upload a table to `/datasets`, post its id and the outcome's column to `/jobs`, 
 """
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service, settings: HttpSettings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         service.upkeep.start()
@@ -40,11 +45,15 @@ def create_app(service: Service) -> FastAPI:
         redoc_url=None,
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
+        form_limits={"max_files": 4, "max_fields": 32, "max_part_size": 2**12},
         separate_input_output_schemas=False,
         # FastAPI's own tracing would export the text of exceptions, which may quote cells.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.state.service = service
+    app.state.service, app.state.settings = service, settings
+    app.state.turns = Turns()
+    app.state.downloads = Downloads(service.db, settings.max_downloads)
+    app.state.disclosures = Disclosures(service.db)
     app.state.metrics = metrics = CollectorRegistry()
     metrics.register(QueueMetrics(service))
     ProcessCollector(registry=metrics)
@@ -54,6 +63,7 @@ def create_app(service: Service) -> FastAPI:
         ["method", "route", "status"],
         registry=metrics,
     )
+    app.add_middleware(Prefixed, root_path=settings.root_path)
     app.add_middleware(Observed, latency=latency)
     problems.install(app)
     for resource in (datasets, jobs, predictions, studies, operation, web):

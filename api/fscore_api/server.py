@@ -2,11 +2,17 @@
 
 import gc
 import socket
+import sys
+from functools import partial
+from typing import Any
 
 import uvicorn
+from pydantic import ValidationError
 
 from fscore_api.app import create_app
+from fscore_api.connections import TimedProtocol
 from fscore_api.service import Service
+from fscore_api.settings import HttpSettings
 from fscore_store.database import Database
 
 GRACE_SECONDS = 20
@@ -14,6 +20,11 @@ GRACE_SECONDS = 20
 
 def serve(db: Database, listener: socket.socket) -> None:
     """Serve until SIGINT or SIGTERM."""
+    try:
+        settings = HttpSettings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        sys.exit(f"Error: FSCORE_{str(fault['loc'][0]).upper()}: {fault['msg']}.")
     service = Service(db)
     service.helpers.start()
 
@@ -22,13 +33,15 @@ def serve(db: Database, listener: socket.socket) -> None:
             service.watcher.close()  # streams would otherwise use up the whole grace period
             await super().shutdown(sockets)
 
+    protocol: Any = partial(TimedProtocol, settings)
     config = uvicorn.Config(
-        create_app(service),
+        create_app(service, settings),
+        http=protocol,
         log_config=None,
         access_log=False,
         server_header=False,
         ws="none",
-        timeout_keep_alive=75,  # longer than clients and proxies keep theirs, so they close first
+        timeout_keep_alive=settings.idle_seconds,
         timeout_graceful_shutdown=GRACE_SECONDS,
     )
     gc.freeze()  # a full collection over the imports would show in the latency

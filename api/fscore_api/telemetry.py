@@ -45,6 +45,8 @@ class Observed:
                 headers["X-Request-ID"] = str(request_id)
                 headers["X-Content-Type-Options"] = "nosniff"
                 headers.setdefault("Cache-Control", "no-store")
+                if message["status"] == 408:
+                    headers["Connection"] = "close"
                 self._record(scope, message["status"], time.perf_counter() - started)
             await send(message)
 
@@ -67,14 +69,15 @@ class Observed:
         fields |= {"status": status, "seconds": round(seconds, 4)}
         if caller := state.get("caller"):
             fields["key_id"] = caller.key_id
-        if subject := state.get("created") or _uuid(scope.get("path_params", {}).get("id", "")):
-            fields["dataset_id" if route.startswith("/datasets") else "job_id"] = subject
+        if id := subject(scope):
+            fields["dataset_id" if route.startswith("/datasets") else "job_id"] = id
         log.info("request", extra=fields)
 
 
-def _uuid(text: str) -> UUID | None:
+def subject(scope: Scope) -> UUID | None:
+    """The id of what a request has created, or else of what its path names."""
     try:
-        return UUID(text)
+        return scope["state"].get("created") or UUID(scope.get("path_params", {}).get("id", ""))
     except ValueError:
         return None
 

@@ -72,7 +72,8 @@ def test_a_kept_cache_never_runs_old_code(pytestconfig, tmp_path):
         return int(value), "cached" if int(hits) else "compiled"
 
     def edit(name, old, new):
-        assert old in (source := (package / name).read_text())
+        source = (package / name).read_text()
+        assert old in source
         (package / name).write_text(source.replace(old, new))
 
     first, _ = run()

@@ -9,29 +9,26 @@ from fastapi.responses import HTMLResponse
 from fscore.result import Result
 from fscore_api import chores, intake
 from fscore_api.access import TheCaller, TheService, guarded_router
+from fscore_api.bodies import Declared
 from fscore_api.models import Job, JobRequest, PredictionJob, PredictRequest
 from fscore_api.problems import documented
 from fscore_api.routes import files, lifecycle, progress
 from fscore_api.routes.lifecycle import SUBMISSION_ERRORS, Submitter
-from fscore_store import datasets
-
-WIDE_COLUMNS = 4000
-"""A job on more columns than this takes long enough to check that a helper does it."""
 
 router = guarded_router("/jobs", "jobs")
 
 
 @router.post("", status_code=202, response_model=Job, responses=SUBMISSION_ERRORS)
 async def create_job(
-    body: JobRequest, service: TheService, caller: TheCaller, submit: Submitter
-) -> object:
+    body: Declared[JobRequest], service: TheService, caller: TheCaller, submit: Submitter
+) -> Response:
     """Queue a feature selection. Whatever the dataset's profile shows cannot run is refused."""
-    dataset = await run_in_threadpool(datasets.get, service.db, caller, body.dataset_id)
-    if dataset.n_columns > WIDE_COLUMNS:
-        work = await service.helpers.run(intake.job, caller, body)
-    else:
-        work = await run_in_threadpool(intake.job, service.db, caller, body)
-    return await submit(work, body, "/jobs")
+
+    async def check(text: bytes) -> intake.Checked:
+        plain = await run_in_threadpool(intake.plain_job, service.db, caller, text)
+        return plain or await service.helpers.run(intake.job, caller, text)
+
+    return await submit(check, "/jobs")
 
 
 lifecycle.add_routes(router, "job", Job, Result)
@@ -66,8 +63,13 @@ async def get_job_predictions(id: UUID, service: TheService, caller: TheCaller) 
     responses=SUBMISSION_ERRORS | documented(409),
 )
 async def create_prediction(
-    id: UUID, body: PredictRequest, service: TheService, caller: TheCaller, submit: Submitter
-) -> object:
+    id: UUID,
+    body: Declared[PredictRequest],
+    service: TheService,
+    caller: TheCaller,
+    submit: Submitter,
+) -> Response:
     """Queue the scoring of another dataset by this job's model. Follow it under /predictions."""
-    work = await service.helpers.run(intake.prediction, caller, id, body.dataset_id)
-    return await submit(work, body, "/predictions")
+    return await submit(
+        lambda text: service.helpers.run(intake.prediction, caller, id, text), "/predictions"
+    )

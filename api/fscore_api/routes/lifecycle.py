@@ -1,26 +1,29 @@
 """What jobs, studies and predictions share: submit, list, follow, cancel, fetch and delete."""
 
-import hashlib
 import json
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from pydantic_core import to_json
 
 from fscore.schema import Model
 from fscore_api.access import TheCaller, TheService
+from fscore_api.intake import Checked
 from fscore_api.models import Page, Status
 from fscore_api.problems import documented
 from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit
-from fscore_store import audit, jobs
+from fscore_store import audit, jobs, serving
 from fscore_store.database import Row
 from fscore_store.states import Kind, State
 
 MAX_WAIT_SECONDS = 3600
-SUBMISSION_ERRORS = documented(403, 404, 413, 415, 429)
+SUBMISSION_ERRORS = documented(403, 404, 413, 415)
 
+_JSON = "application/json"
 _Wait = Annotated[
     float,
     Query(ge=0, le=MAX_WAIT_SECONDS, description="Answer when it ends, or after these seconds."),
@@ -37,36 +40,34 @@ _IdempotencyKey = Annotated[
 
 @dataclass
 class _Submitter:
-    """Queues checked work for the request in hand."""
+    """Checks the bytes of the request in hand, and queues its work."""
 
     request: Request
-    response: Response
     service: TheService
     caller: TheCaller
     idempotency_key: _IdempotencyKey = None
 
-    async def __call__(self, work: jobs.Work, body: Model, collection: str) -> dict[str, Any]:
-        def submit() -> Row:
-            asked = [work.kind, str(work.parent_id), body.model_dump(mode="json")]
-            digest = hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
-            key = self.idempotency_key or None
-            return jobs.submit(self.service.db, self.caller, work, digest, key)
-
-        job = await run_in_threadpool(submit)
+    async def __call__(
+        self, check: Callable[[bytes], Awaitable[Checked]], collection: str
+    ) -> Response:
+        db, caller = self.service.db, self.caller
+        work, digest = await check(await self.request.body())
+        key = self.idempotency_key or None
+        job = await run_in_threadpool(jobs.submit, db, caller, work, digest, key)
         self.service.upkeep.wake_workers()
         self.request.state.created = job.id
-        self.response.headers["Location"] = f"{collection}/{job.id}"
-        return describe(job)
+        if job.error:  # of a repeated request. The values in the spec are the caller's own.
+            await run_in_threadpool(_enter, self.request, [job])
+        return Response(_describe(job), 202, {"Location": f"{collection}/{job.id}"}, _JSON)
 
 
 Submitter = Annotated[_Submitter, Depends()]
 
 
-def describe(job: Row) -> dict[str, Any]:
-    """The fields of a `Job`, a `Study` or a `PredictionJob`."""
+def _describe(job: Row) -> bytes:
+    """A `Job`, a `Study` or a `PredictionJob`. The spec may be megabytes, so it stays text."""
     own = {"dataset_id": job.dataset_id, "job_id": job.parent_id}
-    own["spec"] = job.spec and json.loads(job.spec)
-    return {
+    fields = {
         "id": job.id,
         "state": job.state,
         "progress": {"runs": job.runs, "finished": min(job.done, job.runs)},
@@ -75,6 +76,17 @@ def describe(job: Row) -> dict[str, Any]:
         "started_at": job.started_at,
         "finished_at": job.finished_at,
     } | {name: value for name, value in own.items() if value}
+    text = to_json(fields)
+    return b'%b,"spec":%b}' % (text[:-1], job.spec.encode()) if job.spec else text
+
+
+def _enter(request: Request, shown: list[Row]) -> None:
+    request.app.state.disclosures.enter(request.state.caller, request.scope["route"].name, shown)
+
+
+def _show(request: Request, job: Row) -> Response:
+    _enter(request, [job])
+    return Response(_describe(job), media_type=_JSON)
 
 
 def add_routes(router: APIRouter, kind: Kind, status: type[Status], result: type[Model]) -> None:
@@ -83,25 +95,36 @@ def add_routes(router: APIRouter, kind: Kind, status: type[Status], result: type
 
     @router.get("", name=f"list_{router.prefix[1:]}", response_model=page)
     def list_all(
+        request: Request,
         service: TheService,
         caller: TheCaller,
         state: State | None = None,
         limit: Limit = DEFAULT_LIMIT,
         cursor: Cursor = None,
-    ) -> object:
-        """The project's work of this kind, newest first."""
-        rows, more = jobs.page(service.db, caller, kind, state, cursor, limit)
-        return {"items": [describe(row) for row in rows], "next": more}
+    ) -> Response:
+        """The project's work of this kind, newest first. Long specs make for shorter pages."""
+        rows, more = serving.job_page(service.db, caller, kind, state, cursor, limit)
+        _enter(request, rows)
+        items = b",".join(map(_describe, rows))
+        return Response(b'{"items":[%b],"next":%b}' % (items, to_json(more)), media_type=_JSON)
 
-    @router.get("/{id}", name=f"get_{kind}", response_model=status, responses=documented(404, 429))
-    async def get(id: UUID, service: TheService, caller: TheCaller, wait: _Wait = 0) -> object:
+    @router.get("/{id}", name=f"get_{kind}", response_model=status, responses=missing)
+    async def get(
+        id: UUID, request: Request, service: TheService, caller: TheCaller, wait: _Wait = 0
+    ) -> Response:
         """Its state, progress and error."""
-        job = await run_in_threadpool(jobs.get, service.db, caller, kind, id)
-        if wait and job.finished_at is None:
+
+        def answer(must_have_ended: bool) -> Response | None:
+            job = jobs.get(service.db, caller, kind, id)
+            return None if must_have_ended and job.finished_at is None else _show(request, job)
+
+        while (response := await run_in_threadpool(answer, wait > 0)) is None:
+            request.state.turn.leave()
             with service.watcher.place(caller):
                 await service.watcher.news(caller, id, None, wait)
-            job = await run_in_threadpool(jobs.get, service.db, caller, kind, id)
-        return describe(job)
+            await request.state.turn.take()
+            wait = 0
+        return response
 
     @router.get(
         "/{id}/result",
@@ -113,12 +136,12 @@ def add_routes(router: APIRouter, kind: Kind, status: type[Status], result: type
         """The result, once the state is `succeeded`."""
         document = jobs.document(service.db, caller, kind, id)
         audit.record_access(service.db, caller, "read", kind, id)
-        return Response(document, media_type="application/json")
+        return Response(document, media_type=_JSON)
 
     @router.post("/{id}/cancel", name=f"cancel_{kind}", response_model=status, responses=changing)
-    def cancel(id: UUID, service: TheService, caller: TheCaller) -> object:
+    def cancel(id: UUID, request: Request, service: TheService, caller: TheCaller) -> Response:
         """Stop the work and keep its iterations so far. Work that has ended stays as it is."""
-        return describe(jobs.cancel(service.db, caller, kind, id))
+        return _show(request, jobs.cancel(service.db, caller, kind, id))
 
     @router.delete("/{id}", name=f"delete_{kind}", status_code=204, responses=changing)
     def delete(id: UUID, service: TheService, caller: TheCaller) -> None:

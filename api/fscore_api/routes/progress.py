@@ -15,7 +15,7 @@ from fscore_api.access import TheCaller, TheService
 from fscore_api.models import Convergence, IterationEvent, RestartEvent, StateEvent
 from fscore_api.problems import documented
 from fscore_api.service import Service
-from fscore_store import events, jobs
+from fscore_store import events, jobs, serving
 from fscore_store.audit import Caller
 from fscore_store.database import Database, Row
 from fscore_store.errors import UNAVAILABLE
@@ -65,7 +65,7 @@ def add_events(router: APIRouter, kind: Kind) -> None:
         "/{id}/events",
         name=f"stream_{kind}_events",
         response_class=Response,
-        responses={200: _STREAM} | documented(404, 429),
+        responses={200: _STREAM} | documented(404),
         dependencies=[Depends(_stream_place)],
     )
     def stream(
@@ -115,7 +115,7 @@ async def _follow(service: Service, caller: Caller, id: UUID, after: int) -> Asy
     while True:
         match await service.watcher.news(caller, id, after, KEEPALIVE_SECONDS):
             case "events":
-                batch, after = await run_in_threadpool(_batch, service.db, id, after)
+                batch, after = await run_in_threadpool(_batch, service.db, caller, id, after)
                 yield batch
             case "none":
                 yield KEEPALIVE_COMMENT
@@ -123,9 +123,11 @@ async def _follow(service: Service, caller: Caller, id: UUID, after: int) -> Asy
                 return
 
 
-def _batch(db: Database, id: UUID, after: int) -> tuple[bytes, int]:
+def _batch(db: Database, caller: Caller, id: UUID, after: int) -> tuple[bytes, int]:
     try:
         rows = events.since(db, id, after, BATCH)
+        if any(row.error for row in rows):
+            serving.record_failure_read(db, caller, id)
     except UNAVAILABLE:
         rows = []
     batch = (format_sse_event(data_str=_data(row), event=row.kind, id=str(row.id)) for row in rows)

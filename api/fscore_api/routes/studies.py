@@ -8,6 +8,7 @@ from fastapi.responses import HTMLResponse
 from fscore.studies.result import StudyResult
 from fscore_api import chores, intake
 from fscore_api.access import TheCaller, TheService, guarded_router
+from fscore_api.bodies import Declared
 from fscore_api.models import Study, StudyRequest
 from fscore_api.problems import documented
 from fscore_api.routes import files, lifecycle, progress
@@ -18,10 +19,10 @@ router = guarded_router("/studies", "studies")
 
 @router.post("", status_code=202, response_model=Study, responses=SUBMISSION_ERRORS)
 async def create_study(
-    body: StudyRequest, service: TheService, caller: TheCaller, submit: Submitter
-) -> object:
+    body: Declared[StudyRequest], service: TheService, caller: TheCaller, submit: Submitter
+) -> Response:
     """Queue a study. Its runs take turns with other work, so it holds up no job."""
-    return await submit(await service.helpers.run(intake.study, caller, body), body, "/studies")
+    return await submit(lambda text: service.helpers.run(intake.study, caller, text), "/studies")
 
 
 lifecycle.add_routes(router, "study", Study, StudyResult)

@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 
 _MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {
@@ -20,8 +20,11 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.get("/")
-def get_page() -> Response:
-    return Response((files(__name__) / "index.html").read_bytes(), 200, _HEADERS, "text/html")
+def get_page(request: Request) -> Response:
+    """Its links are relative unless the prefix is known: a proxy may serve it without its slash."""
+    root = request.scope["root_path"] or "."
+    page = (files(__name__) / "index.html").read_text("utf-8").replace('="./', f'="{root}/')
+    return Response(page, 200, _HEADERS, "text/html")
 
 
 @router.get("/assets/{name}")

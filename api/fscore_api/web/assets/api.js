@@ -1,6 +1,7 @@
 // Calls to the service. The key goes in a header, and stays in this tab's storage alone.
 
 const STORED = "fscore-key";
+const ROOT = new URL("..", import.meta.url);
 
 export const signedIn = () => sessionStorage.getItem(STORED) !== null;
 export const signIn = (key) => sessionStorage.setItem(STORED, key);
@@ -18,14 +19,14 @@ export class Refusal extends Error {
   }
 }
 
-/** `path` is relative, so the page also works under a proxy's prefix. */
+/** `path` starts from the service's root, so the page also works under a proxy's prefix. */
 export async function call(path, { json, ...options } = {}) {
   const headers = { Authorization: `Bearer ${sessionStorage.getItem(STORED)}` };
   if (json) {
     headers["Content-Type"] = "application/json";
     options.body = JSON.stringify(json);
   }
-  const response = await fetch(path, { ...options, headers }).catch((error) => {
+  const response = await fetch(new URL(path, ROOT), { ...options, headers }).catch((error) => {
     throw error.name === "AbortError" ? error : new Refusal(0, "The service does not answer.");
   });
   if (response.ok) return response;
