@@ -1,10 +1,11 @@
 """Send a large answer from a temporary file, and only while its reader may still have it."""
 
 import asyncio
+import io
 import logging
 import tempfile
 from collections import Counter
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import IO
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
+from fscore_api.problems import Refusal
 from fscore_api.telemetry import subject
 from fscore_store import serving
 from fscore_store.audit import Caller
@@ -22,6 +24,8 @@ log = logging.getLogger("fscore.api")
 
 PIECE_BYTES = 2**18
 RECHECK_SECONDS = 1
+MAX_UNSPOOLED_BYTES = 2**24
+"""Enough for any status or list, by which users find what to delete from a full disk."""
 
 
 class Downloads:
@@ -51,14 +55,20 @@ class Downloads:
 
 
 def _spool(body: bytes | memoryview) -> IO[bytes]:
-    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     try:
-        file.write(body)
-        file.seek(0)
-    except OSError:
-        file.close()
-        raise
-    return file
+        with ExitStack() as unless_written:
+            file = unless_written.enter_context(tempfile.TemporaryFile())
+            file.write(body)
+            file.seek(0)
+            unless_written.pop_all()
+            return file
+    except OSError as error:
+        cause = f"The server's temporary folder cannot take an answer: {error.strerror}."
+        log.error(cause)
+        if len(body) <= MAX_UNSPOOLED_BYTES:
+            return io.BytesIO(body)
+        mend = "Free it, or point TMPDIR at a larger one."
+        raise Refusal(507, "temporary_folder_full", f"{cause} {mend}") from None
 
 
 class _Download(Response):

@@ -56,7 +56,8 @@ def may_still_read(db: Database, caller: Caller, id: UUID | None) -> bool:
     """Whether the key is not revoked, and this dataset or work, if one is given, not deleted."""
     query = sa.select(keys.c.id).where(keys.c.id == caller.key_id, keys.c.revoked_at.is_(None))
     if id:
-        query = query.where(sa.or_(*(sa.exists().where(t.c.id == id) for t in (jobs, datasets))))
+        dataset = sa.exists().where(datasets.c.id == id, datasets.c.fingerprint.is_not(None))
+        query = query.where(dataset | sa.exists().where(jobs.c.id == id))
     with db.read() as connection:
         return connection.scalar(query) is not None
 

@@ -1,5 +1,7 @@
 """Large answers: they stop when the right to read them ends, and slow readers cost little."""
 
+import resource
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from uuid import UUID, uuid4
@@ -74,3 +76,19 @@ def test_slow_readers_are_counted_and_hold_no_export_in_memory(service, api):
         assert api.result(job)["features"]
         assert other.get(f"{theirs}/predictions").content == their_rows
     until(lambda: api.get(export).is_success, 20)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
+def test_with_no_room_for_temporary_files_only_the_largest_answers_are_refused(cluster):
+    process, limit = psutil.Process(cluster.api.popen.pid), resource.RLIMIT_FSIZE
+    with Calls(cluster.url, cluster.new_key()[1]) as api:
+        (small, rows), (large, _) = with_export(cluster, api, 12), with_export(cluster, api, 17)
+        usual = process.rlimit(limit)
+        process.rlimit(limit, (10 * MB, usual[1]))
+        try:
+            assert api.get(f"{small}/predictions").content == rows
+            expect(api.get(f"{large}/predictions"), 507, "temporary_folder_full")
+        finally:
+            process.rlimit(limit, usual)
+        assert api.get(f"{large}/predictions").is_success
+        expect(api.delete(f"/datasets/{api.json(large)['dataset_id']}"), 204)
