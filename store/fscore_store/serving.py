@@ -10,7 +10,7 @@ from fscore_store import audit
 from fscore_store.audit import Caller
 from fscore_store.database import Database, Row
 from fscore_store.jobs import ACTIVE
-from fscore_store.schema import chunks, datasets, jobs, keys
+from fscore_store.schema import chunks, datasets, inputs, jobs, keys
 from fscore_store.states import Kind, State
 
 PAGE_BYTES = 2 * 2**20
@@ -56,8 +56,12 @@ def may_still_read(db: Database, caller: Caller, id: UUID | None) -> bool:
     """Whether the key is not revoked, and this dataset or work, if one is given, not deleted."""
     query = sa.select(keys.c.id).where(keys.c.id == caller.key_id, keys.c.revoked_at.is_(None))
     if id:
-        dataset = sa.exists().where(datasets.c.id == id, datasets.c.fingerprint.is_not(None))
-        query = query.where(dataset | sa.exists().where(jobs.c.id == id))
+        whole = datasets.c.fingerprint.is_not(None)
+        dataset = sa.exists().where(datasets.c.id == id, whole)
+        hidden_input = (
+            sa.select(inputs).join(datasets).where(inputs.c.job_id == id, ~whole).exists()
+        )
+        query = query.where(dataset | (sa.exists().where(jobs.c.id == id) & ~hidden_input))
     with db.read() as connection:
         return connection.scalar(query) is not None
 
