@@ -16,7 +16,7 @@ MAX_DEVIATIONS = 4.0
 """Values further from the mean are pulled in, so that a mistyped cell cannot rule a model."""
 
 MAX_CELLS = 2**24
-MIN_ROOM = 1000
+MIN_ROOM = 500
 """A design of all candidates gives categories up to that many cells, or this many columns."""
 
 # What a design column shows of its feature, when it is not one level's code.

@@ -59,12 +59,12 @@ def curved(design: Design) -> Design:
     """Each number as its rank and its squared rank, so a linear fit sees bends and U shapes."""
     x = design.x
     numeric = ~((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=0)
-    line = _standard(rankdata(x, axis=0).astype(x.dtype))
+    line = _standard(rankdata(x.compress(numeric, axis=1), axis=0).astype(x.dtype))
     bend = _standard(line**2 - line * (line**3).mean(axis=0))
-    both = np.stack([np.where(numeric, line, x), bend], axis=2).reshape(len(x), -1)
-    kept = np.column_stack([np.ones_like(numeric), numeric]).ravel()
-    starts = np.r_[0, np.cumsum(1 + numeric)][design.starts]
-    return Design(both.compress(kept, axis=1), starts, design.y, design.classes)
+    places = np.r_[0, np.cumsum(1 + numeric)]
+    both = x.repeat(1 + numeric, axis=1)
+    both[:, places[:-1][numeric]], both[:, places[:-1][numeric] + 1] = line, bend
+    return Design(both, places[design.starts], design.y, design.classes)
 
 
 def _standard(x: Floats) -> Floats:

@@ -11,6 +11,8 @@ from fscore.spec import Value
 from fscore.tables.levels import fold, level_key, match_levels
 from fscore.tables.profile import Column, Profile
 
+MAX_SPELL_CHECKS = 100
+"""A longer list of unknown words was pasted, not typed."""
 MAX_PATTERNS = 200
 
 
@@ -81,7 +83,8 @@ def unmatched_drops(column: str, values: Sequence[Value], levels: Collection[str
     """A list may have codes that this table lacks, but not only those, nor a misspelling."""
     unknown = absent(values, [*levels, ""])
     spared = [level_key(level) for level in absent(list(levels), values)]
-    words = [level_key(value) for value in unknown if not any(map(str.isdigit, value))]
+    typed = [value for value in dict.fromkeys(unknown) if not any(map(str.isdigit, value))]
+    words = map(level_key, typed[:MAX_SPELL_CHECKS])
     if len(unknown) == len(values) or any(get_close_matches(w, spared, 1, 0.8) for w in words):
         raise unknown_values("drop_rows", column, unknown, levels)
     return unknown
