@@ -1,21 +1,22 @@
 """Run a job, or any other plan, in this process."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from os import PathLike
+from numbers import Integral
 from threading import Event
 from typing import Any
-
-import pandas as pd
 
 from fscore.errors import InputError
 from fscore.plan import Outcome, Plan, R_co
 from fscore.result import Point, Result
+from fscore.schema import parse
 from fscore.selection.job import JobPlan
+from fscore.selection.names import name_columns
 from fscore.selection.threads import single_threaded
 from fscore.spec import Spec
 from fscore.tables.profile import ReadOptions
-from fscore.tables.reading import Source, read_table
+from fscore.tables.reading import read_table
+from fscore.tables.sources import Source, is_source
 
 Progress = Callable[[str, Point], None]
 """Hears each iteration, with the label of its run."""
@@ -24,29 +25,38 @@ Progress = Callable[[str, Point], None]
 def select(
     data: Source, *, threads: int = 1, progress: Progress | None = None, **fields: Any
 ) -> Result:
-    """Choose a panel from a DataFrame or a file, and validate that choice.
+    """Choose a panel from a table, and validate that choice.
 
+    `data` is a path, bytes, an open file, or a table of pandas, polars or Arrow.
     `fields` are those of `fscore.Spec`, of which only `target` is required, and those of
-    `fscore.ReadOptions`. Here `holdout` may also be a second DataFrame or file, and
+    `fscore.ReadOptions`. Here `holdout` may also be a second such table, and
     `classifier` any scikit-learn classifier. The result is the same for any `threads`.
     """
     return run_plan(plan_job(data, fields), threads, progress).result
 
 
-def plan_job(data: Source, fields: dict[str, Any]) -> JobPlan:
-    options = ReadOptions(**{k: v for k, v in fields.items() if k in ReadOptions.model_fields})
-    fields = {k: v for k, v in fields.items() if k not in ReadOptions.model_fields}
+def plan_job(data: Source, fields: Mapping[str, Any]) -> JobPlan:
+    options, rest = split_options(fields)
     second = None
-    if isinstance(fields.get("holdout"), pd.DataFrame | str | PathLike | bytes):
-        second = read_table(fields["holdout"], options)
-        fields["holdout"] = {"dataset_id": second.profile.sha256}
-    return JobPlan(Spec.model_validate(fields), read_table(data, options), second)
+    if is_source(rest.get("holdout")):
+        second = read_table(rest["holdout"], options)
+        rest["holdout"] = {"dataset_id": second.profile.sha256}
+    return JobPlan(parse(Spec, name_columns(rest)), read_table(data, options), second)
+
+
+def split_options(fields: Mapping[str, Any]) -> tuple[ReadOptions, dict[str, Any]]:
+    """The read options among the fields, and the other fields."""
+    rest = dict(fields)
+    options = {name: rest.pop(name) for name in ReadOptions.model_fields if name in rest}
+    return parse(ReadOptions, options), rest
 
 
 def run_plan(plan: Plan[R_co], threads: int = 1, progress: Progress | None = None) -> Outcome[R_co]:
     """Threads take a run each, or share the search when there is only one."""
-    if threads < 1:
-        raise InputError("threads", "threads must be at least 1.")
+    if not isinstance(threads, Integral) or threads < 1:
+        raise InputError("threads", "threads must be a whole number of at least 1.")
+    if not (progress is None or callable(progress)):
+        raise InputError("invalid_request", "progress: give a function of a label and a point.")
     labels, stopping = plan.labels, Event()
 
     def run(index: int) -> bytes:

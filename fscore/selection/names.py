@@ -1,10 +1,12 @@
 """Find the columns and values that a spec names."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from fnmatch import translate
 from functools import cached_property
+from numbers import Integral
+from typing import Any
 
 from fscore.errors import InputError
 from fscore.spec import Value
@@ -14,6 +16,28 @@ from fscore.tables.profile import Column, Profile
 MAX_SPELL_CHECKS = 100
 """A longer list of unknown words was pasted, not typed."""
 MAX_PATTERNS = 200
+
+_NAMING = {"target", "group", "include", "exclude", "require", "subgroups", "compare", "column"}
+
+
+def name_columns(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields with integer labels as names: a DataFrame's column 3 is the table's `"3"`."""
+
+    def name(given: Any) -> Any:
+        if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping):
+            return list(map(name, given))
+        return str(given) if isinstance(given, Integral) and not isinstance(given, bool) else given
+
+    def field(key: str, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            named = {
+                name(inner) if isinstance(inner, Integral) else inner: value
+                for inner, value in given.items()
+            }
+            return name_columns(named) if key == "holdout" else named
+        return name(given) if key in _NAMING else given
+
+    return {key: field(key, given) for key, given in fields.items()}
 
 
 def listing(names: Iterable[str], most: int = 10) -> str:
@@ -75,8 +99,13 @@ class Header:
 
 def absent(values: Sequence[Value], levels: Iterable[Value]) -> list[str]:
     """The values that are none of the levels, however each is spelled."""
-    places = match_levels(values, map(str, levels))
-    return [str(value) for value, place in zip(values, places, strict=True) if place is None]
+    places = match_levels(values, map(_text, levels))
+    return [_text(value) for value, place in zip(values, places, strict=True) if place is None]
+
+
+def _text(value: Value) -> str:
+    """`str` would turn a stored table's `Folded` level into a plain one."""
+    return value if isinstance(value, str) else str(value)
 
 
 def unmatched_drops(column: str, values: Sequence[Value], levels: Collection[str]) -> list[str]:

@@ -1,20 +1,21 @@
 """Run a study in this process."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from fscore.errors import InputError
-from fscore.selection.local import Progress, run_plan
+from fscore.schema import parse
+from fscore.selection.local import Progress, run_plan, split_options
+from fscore.selection.names import name_columns
 from fscore.spec import Question
 from fscore.studies.plan import StudyPlan
 from fscore.studies.result import StudyResult
 from fscore.studies.spec import StudySpec, check
 from fscore.tables.profile import ReadOptions
-from fscore.tables.reading import Source, read_table
+from fscore.tables.reading import read_table
+from fscore.tables.sources import Source, is_source
 
 Dataset = Source | Mapping[str, Any]
 Datasets = Source | Sequence[Dataset] | Mapping[str, Dataset]
@@ -32,8 +33,8 @@ def study(
 ) -> StudyResult:
     """Compare algorithms on some tables, over splits that they all share.
 
-    `datasets` is a list, or a dict by name. Each is a DataFrame, a file, or a dict with one of
-    those as `data` and that table's own `name`, `target` and other data fields. `fields` are
+    `datasets` is a list, or a dict by name. Each is a table, as `select` takes it, or a dict with
+    one as `data` and that table's own `name`, `target` and other data fields. `fields` are
     those of `StudySpec`, and data fields that all the tables share, such as `target`.
     The result is the same for any `threads`.
     """
@@ -51,12 +52,12 @@ def plan_study(datasets: Datasets, fields: Mapping[str, Any]) -> StudyPlan:
             raise InputError(
                 "no_data", f"datasets: entry {number} needs a file or frame as `data`."
             )
-        options = {key: entry.pop(key) for key in ReadOptions.model_fields if key in entry}
-        tables[str(number)] = read_table(data, ReadOptions(**options))
+        options, entry = split_options(entry)
+        tables[str(number)] = read_table(data, options)
         name = Path(data).stem if isinstance(data, str | PathLike) else f"table {number}"
-        entries.append({"name": name, **entry, "dataset_id": str(number)})
+        entries.append({"name": name, **name_columns(entry), "dataset_id": str(number)})
     rest = {key: value for key, value in fields.items() if key not in shared}
-    spec = StudySpec.model_validate({**rest, "datasets": entries})
+    spec = parse(StudySpec, {**name_columns(rest), "datasets": entries})
     return StudyPlan(check(spec, {key: table.profile for key, table in tables.items()}), tables)
 
 
@@ -64,8 +65,8 @@ def _entries(datasets: Datasets) -> list[dict[str, Any]]:
     def entry(dataset: Dataset) -> dict[str, Any]:
         return dict(dataset) if isinstance(dataset, Mapping) else {"data": dataset}
 
-    if isinstance(datasets, pd.DataFrame | str | PathLike | bytes):
-        return [entry(datasets)]
+    if is_source(datasets) or not isinstance(datasets, Iterable):
+        return [{"data": datasets}]
     if isinstance(datasets, Mapping):
         return [{"name": name} | entry(dataset) for name, dataset in datasets.items()]
     return [entry(dataset) for dataset in datasets]

@@ -1,19 +1,33 @@
 """Read Weka's ARFF format."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import lru_cache
 
 from fscore.errors import InputError
 from fscore.tables.grid import Grid, Texts
+from fscore.tables.levels import level_key, match_levels
 from fscore.tables.limits import Limits
 from fscore.tables.profile import Reading
+from fscore.tables.records import LINE
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_CELL = re.compile(rf"(?:^|,)\s*+({_QUOTED}(?=\s*+(?:,|$))|[^,]*)")
+_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{|(?!relational)\w+)(.*)")
+# To Weka a space parts values as a comma does. Other programs leave spaces in them unquoted.
+_VALUE = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}]+")
+_SPACED_VALUE = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}][^\t,%{{}}]*")
+_MARKED = re.compile(r"""['"%{]""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_DATE_PART = re.compile(r"'([^']*)'|([A-Za-z])\2*|%")
+_DIRECTIVES = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A"} | {
+    java: f"%{python}" for java, python in zip("yMdDHhmsSaEZXz", "YmdjHIMSfpazzZ", strict=True)
+}
 
 Lines = Iterator[tuple[int, str]]
+Parser = Callable[[str], str]
+"""From a value as it is written to a cell. Raises `ValueError` if the attribute forbids it."""
 
 
 def is_arff(text: bytes) -> bool:
@@ -23,52 +37,126 @@ def is_arff(text: bytes) -> bool:
 def read_arff(text: bytes, reading: Reading, limits: Limits) -> Grid:
     lines = _lines(text, limits)
     names: list[str] = []
-    nominal = set()
+    parsers: dict[int, Parser] = {}
+    first_levels: dict[int, str] = {}
     for number, line in lines:
         if line.lower().startswith("@data"):
             break
         if attribute := _ATTRIBUTE.fullmatch(line):
-            if attribute[2].startswith("{"):
-                nominal.add(len(names))
-            names.append(_unquote(attribute[1]))
+            name, kind, rest = attribute.groups()
+            details = _values(rest, _SPACED_VALUE if "," in rest else _VALUE)
+            if kind == "{":
+                levels = [level for level in details if level != "}"]
+                first_levels[len(names)] = next(iter(levels), "?")
+                parsers[len(names)] = _nominal(list(map(_unquote, levels)))
+            elif kind.lower() == "date" and details:
+                parsers[len(names)] = _date(_unquote(details[0]))
+            names.append(_unquote(name))
             limits.check("columns", len(names))
         elif line.startswith("@") and not line.lower().startswith("@relation"):
-            raise InputError("bad_arff", f"Line {number} is not `@attribute NAME TYPE` or `@data`.")
+            raise InputError("bad_arff", f"Line {number} is not a flat `@attribute` or `@data`.")
     if not names:
         raise InputError("bad_arff", "The ARFF file has no @attribute lines.")
-    texts = Texts.from_rows(_rows(lines, len(names), limits), len(names), limits)
-    return Grid(names, texts, reading, categorical=frozenset(nominal))
+    limits.check("cells", text.count(b"\n{") * len(names))  # sparse rows are larger than they look
+    zeros = [first_levels.get(at, "0") for at in range(len(names))]
+    texts = Texts.from_rows(_rows(lines, names, parsers, zeros, limits), len(names), limits)
+    return Grid(names, texts, reading, categorical=frozenset(first_levels))
 
 
 def _lines(text: bytes, limits: Limits) -> Lines:
-    for number, found in enumerate(re.finditer(rb"([^\r\n]*)(?:\r\n?|\n|$)", text), 1):
+    for number, found in enumerate(LINE.finditer(text), 1):
         limits.check("rows", (number - limits.columns) // 2)  # blank lines and comments too
-        if (line := found[1].decode().strip()) and not line.startswith("%"):
+        if (line := found[0].decode().strip()) and not line.startswith("%"):
             yield number, line
 
 
-def _rows(lines: Lines, width: int, limits: Limits) -> Iterator[list[str]]:
+def _rows(
+    lines: Lines, names: list[str], parsers: dict[int, Parser], zeros: list[str], limits: Limits
+) -> Iterator[list[str]]:
     for number, line in lines:
-        if line.startswith("{"):
-            raise InputError("bad_arff", f"Line {number} is sparse ARFF. Save the file as dense.")
-        limits.check("columns", line.count(",") // 4)
-        if "'" in line or '"' in line:
-            cells = list(map(_unquote, _CELL.findall(line)))
-        else:
-            cells = line.partition(" %")[0].split(",")
-        # ARFF writes a gap as ?, so an empty last cell is only a trailing comma.
-        if len(cells) == width + 1 and not cells[-1]:
-            cells.pop()
-        if len(cells) != width:
+        limits.check("columns", max(line.count(","), line.count("\t")) // 4)
+        cells = _sparse(line, zeros) if line.startswith("{") else _dense(line, len(names))
+        if len(cells) != len(names):
             raise InputError(
                 "ragged_row",
-                f"The row on line {number} has {len(cells)} cells, but the file declares {width} "
-                "attributes. Mend or remove the row.",
+                f"The row on line {number} does not have one value for each of the {len(names)} "
+                "attributes, or has a weight. Mend or remove the row.",
             )
+        if "'" in line or '"' in line:
+            cells = [cell if at in parsers else _unquote(cell) for at, cell in enumerate(cells)]
+        for at, parse in parsers.items():
+            try:
+                cells[at] = parse(cells[at])
+            except (ValueError, re.error):
+                raise InputError(
+                    "bad_arff",
+                    f"Line {number} has {cells[at]!r}, which the declaration of {names[at]!r} does "
+                    "not allow. Mend the value or the declaration.",
+                ) from None
         yield cells
+
+
+def _dense(line: str, width: int) -> list[str]:
+    if not _MARKED.search(line) and len(cells := line.split(",")) == width:
+        return cells
+    cells = _values(line, _SPACED_VALUE)
+    return cells if len(cells) == width else _values(line, _VALUE)
+
+
+def _sparse(line: str, zeros: list[str]) -> list[str]:
+    """`{3 a, 7 1.5}`. An attribute that is not listed is 0, or has its first level."""
+    cells, (_, *pairs) = zeros.copy(), _values(line, _VALUE)
+    if pairs[-1:] != ["}"] or len(pairs) % 2 == 0:
+        return []
+    for at, value in zip(pairs[:-1:2], pairs[1::2], strict=True):
+        if not (at.isdecimal() and float(at) < len(cells)):
+            return []
+        cells[int(float(at))] = value
+    return cells
+
+
+def _values(line: str, value: re.Pattern[str]) -> list[str]:
+    return [found.strip() for found in value.findall(line) if not found.startswith("%")]
+
+
+def _nominal(levels: list[str]) -> Parser:
+    declared = set(levels)
+
+    @lru_cache(maxsize=len(levels) + 10)
+    def parse(written: str) -> str:
+        if written.strip() == "?":
+            return ""
+        if (value := _unquote(written.strip())) in declared:
+            return value
+        if not level_key(value):
+            return ""
+        [place] = match_levels([value], levels)
+        if place is None:
+            raise ValueError(value)
+        return levels[place]
+
+    return parse
+
+
+def _date(java_format: str) -> Parser:
+    """The format is one of Java's `SimpleDateFormat`."""
+
+    def directive(part: re.Match[str]) -> str:
+        literal = (part[1] or "'" if part[1] is not None else part[0]).replace("%", "%%")
+        return _DIRECTIVES.get(part[0]) or _DIRECTIVES.get(part[2], literal)
+
+    python_format = _DATE_PART.sub(directive, java_format)
+
+    def parse(written: str) -> str:
+        if not level_key(value := _unquote(written.strip())):
+            return ""
+        moment = datetime.strptime(value, python_format).replace(tzinfo=None)
+        return str(moment).removesuffix(" 00:00:00")
+
+    return parse
 
 
 def _unquote(cell: str) -> str:
     if len(cell) > 1 and cell[0] == cell[-1] and cell[0] in "'\"":
-        return re.sub(r"\\([\\'\"%])", r"\1", cell[1:-1])
+        return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), cell[1:-1])
     return cell

@@ -1,7 +1,7 @@
 """A table's cells in memory: a number for each, and its word where a number says too little."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +26,10 @@ class Cells:
     codes: Ints
     """[spelled columns, rows] positions in `words`; -1 for a gap or a plain number."""
     words: pa.Array
+    rules: dict[int, str] = field(default_factory=dict)
+    """The columns whose spellings are not folded: each to its name in `levels.KEYS`."""
+    epochs: dict[int, str] = field(default_factory=dict)
+    """The columns whose numbers are dates of a statistics package: names in `dates.EPOCHS`."""
 
     def numbers_of(self, columns: Sequence[int] | Ints) -> Floats:
         """[columns, rows], a copy."""
@@ -63,7 +67,7 @@ class Cells:
 
 def gather_cells(grid: Grid, values: Values, roles: dict[int, Role]) -> tuple[Cells, list[Forms]]:
     """The cells, and the forms of the cells in each column that has words."""
-    columns = np.setdiff1d(np.arange(len(grid.names)), grid.typed, assume_unique=True)
+    columns = grid.untyped
     valued, numbers = columns[values.valued], values.numbers
     if grid.numbers is not None:
         valued, numbers = grid.typed, grid.numbers
@@ -74,7 +78,9 @@ def gather_cells(grid: Grid, values: Values, roles: dict[int, Role]) -> tuple[Ce
 
     held = np.bitwise_or.reduce(values.forms, axis=1)
     # In a column of codes, 250.10 is not a number, and has to be exported as it came.
-    named = np.isin(columns, [at for at, role in roles.items() if role == "code"])
+    named = np.isin(
+        columns, [at for at, role in roles.items() if role == "code"] + [*grid.categorical]
+    )
     coded = named | (held & (CODE | DIGITS) > 0)
     spelled = np.flatnonzero(coded | (held > NUMBER))
     in_use = values.word_forms > NUMBER

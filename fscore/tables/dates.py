@@ -28,7 +28,7 @@ _TIME = r"\d{1,2}[:h]\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]\.?m\.?)? ?(?:[a-z]{1,4}
 _DAY, _YEAR, _BY = r"\d{1,2}(?:st|nd|rd|th|er)?", r"(?:1[89]|2[0-2])\d\d", r"(?:[-/., ]{0,2}| de )"
 _DATE = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>"
-    rf"{_YEAR} ?[-/.年년] ?\d\d? ?[-/.月월] ?\d\d?[日일.]?"
+    rf"9999-\d\d-\d\d|{_YEAR} ?[-/.年년] ?\d\d? ?[-/.月월] ?\d\d?[日일.]?"
     rf"|\d\d?(?P<by>[-/]|\. ?)\d\d?(?P=by)(?:{_YEAR}|\d\d)"
     rf"|(?:{_DAY}{_BY})?{_NAME}{_BY}(?:{_YEAR}|\d\d)|{_NAME}{_BY}{_DAY}[-/., ]+(?:{_YEAR}|\d\d)"
     rf"|{_YEAR}{_BY}{_NAME}(?:{_BY}\d\d?)?|{_YEAR}[-/](?:0\d|1[0-2])|\d\d?/{_YEAR}"
@@ -41,6 +41,13 @@ _COMPACT = re.compile(rf"({_YEAR})(0[1-9]|1[0-2])([0-3]\d)(?:\d{{4}}|\d{{6}})?")
 
 SERIALS = (2_000, 80_000)
 """Spreadsheet day numbers that are taken for dates: the years 1905 to 2119."""
+EPOCHS = {
+    "days from 1960": ("1960-01-01", 1),  # SAS and Stata
+    "seconds from 1960": ("1960-01-01", 86_400),  # SAS
+    "milliseconds from 1960": ("1960-01-01", 86_400_000),  # Stata
+    "seconds from 1582": ("1582-10-14", 86_400),  # SPSS
+}
+"""How statistics packages count time: the first day, and the steps in a day."""
 
 
 def is_date(word: str) -> bool:
@@ -51,6 +58,24 @@ def is_date(word: str) -> bool:
 def is_compact_date(word: str) -> bool:
     """Whether a word reads as 20240131, perhaps with a time."""
     return bool(_COMPACT.fullmatch(word))
+
+
+def find_epoch(low: float, high: float, births: bool) -> str | None:
+    """The one of `EPOCHS` that makes likely dates of numbers in this range.
+
+    Day 23,000 is in 2022 to SAS and in 1962 to a spreadsheet, which is likely only of births.
+    """
+    if births and SERIALS[0] <= low and high <= SERIALS[1]:
+        return None
+    if low and -25_000 < low <= high < 27_000 and max(high, high - low) > 10_000:
+        return "days from 1960"
+    if 9.5e9 < low <= high < 1.5e10:
+        return "seconds from 1582"
+    # Smaller counts are as likely to be Unix times, which run ten years behind.
+    for epoch, per_second in [("seconds from 1960", 1), ("milliseconds from 1960", 1000)]:
+        if low / per_second > 1e9 and 1.85e9 < high / per_second < 2.4e9:
+            return epoch
+    return None
 
 
 def read_dates(words: list[str], column: str) -> list[date | None]:

@@ -1,77 +1,103 @@
 """Read CSV and its relatives, and never lose or shift a row."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from fscore.arrays import Ints
-from fscore.errors import InputError, LimitError
+from fscore.errors import InputError
 from fscore.tables.grid import Grid, Texts, pick
-from fscore.tables.layout import find_header, looks_like_data, trim
+from fscore.tables.header import Header, find_header, has_row_names, is_names, looks_like_data
+from fscore.tables.layout import Merge, left_out, trim
 from fscore.tables.limits import Limits
+from fscore.tables.margins import align, comments, footer, without_blank_end
 from fscore.tables.profile import Reading
+from fscore.tables.records import Record, find_delimiter, first_records, records, skip
 
-# The later one wins a tie: commas also stand in numbers and in names.
-_DELIMITERS = ",|;\t"
-_HEAD_ROWS, _HEAD_LINES, _HEAD_CELLS = 60, 10_000, 200_000
-_RECORD_BYTES = 1 << 24
 _HINT = re.compile(rb'"?sep=([ -~\t])"?(\r\n?|\n)')
-_LINE = re.compile(rb"[^\n\r]*+(?:\r\n?|\n|\Z)")
+# R and Spark write a quote in a cell as \". Standard CSV has no letter after such a quote.
+_ESCAPED_QUOTE = re.compile(rb'\\"\w')
 
 
-@dataclass(frozen=True)
-class _Record:
-    cells: list[str]
-    line: int
-    """Its first line, counted from 1."""
-    last_line: int
-    end: int
-    """Its end in the text."""
-
-
-def read_delimited(text: bytes, reading: Reading, limits: Limits) -> Grid:
+def read_delimited(
+    text: bytes, reading: Reading, limits: Limits, merges: Sequence[Merge] = ()
+) -> Grid:
     """Read UTF-8. A sheet comes here too, as comma-separated text with a line for each row."""
-    hint = _HINT.match(text) if reading.sheet is None else None
-    top = _Record([], 1, 1, hint.end()) if hint else _Record([], 0, 0, 0)
-    if reading.header_row:
-        ends = (line.end() for line in _LINE.finditer(text))
-        skip = min(reading.header_row - 1, len(text))
-        top = _Record([], skip, skip, next(islice(ends, skip - 1, None), len(text)) if skip else 0)
-    delimiter = reading.delimiter or (hint[1].decode() if hint else None)
-    delimiter = "," if reading.sheet is not None else delimiter or _delimiter(text, top, limits)
-    if delimiter in '"\n\r\0' or not delimiter.isascii():
-        raise InputError("bad_delimiter", f"{delimiter!r} cannot be the `delimiter`.")
-
-    text = _without_blank_end(text, delimiter)
-    head = list(_head(text, delimiter, top, limits))
+    delimiter, start = ",", skip(text, 0)
+    if reading.sheet is None:
+        text, delimiter, start = _dialect(text, reading, limits)
+    text = without_blank_end(text, delimiter)
+    head = _head(text, delimiter, start, reading.header_row, limits)
+    end, below = footer(text, delimiter, head)
+    text, head = text[:end], [record for record in head if record.end <= end]
     if len(head) < 2:
         raise InputError("no_rows", "The table needs a row of column names and rows below it.")
+    if has_row_names(head, text, delimiter):
+        head[0] = replace(head[0], cells=["", *head[0].cells])
     rows = [[cell.strip() for cell in record.cells] for record in head]
-    header = find_header(rows, 0 if reading.header_row else None)
+    header = _header(rows, head, reading)
     line, last = head[header.row].line, head[header.last_row]
-    if not reading.header_row and looks_like_data(rows, header.row):
-        raise InputError(
-            "no_header",
-            f"Line {line} looks like data, not column names. Add a row of names above it, or set "
-            "`header_row` to the line that has them.",
-        )
     shape = _Shape.of(header.names, rows[header.last_row + 1 :], line)
     texts, lines = _quickly(text, delimiter, last, shape, limits) or _carefully(
         text, delimiter, last, shape, limits
     )
-    names, texts, skipped = trim(shape.names, texts, lines)
-    if header.last_row != header.row:
-        skipped.insert(0, f"Row {last.line} holds units or labels, and is read as header.")
+    names, texts, skipped = trim(shape.names, texts, lines, merges, reading.transpose)
+    titled = re.search(rb"[^\s,;|]", text[start.end : skip(text, line - 1).end])
+    labels = [record.line for record in head[header.row + 1 : header.last_row + 1]]
+    skipped = [
+        *left_out([start.line + 1, line - 1] if titled else [], "above the column names"),
+        *(f"Row {row} holds units or labels, and is read as header." for row in labels),
+        *skipped,
+        *left_out(below, "a footer or a total"),
+    ]
     how = {"header_row": line, "skipped": skipped}
     how["delimiter"] = delimiter if reading.sheet is None else None
     return Grid(names, texts, reading.model_copy(update=how))
+
+
+def _dialect(text: bytes, reading: Reading, limits: Limits) -> tuple[bytes, str, Record]:
+    """The text as standard CSV, its delimiter, and the place after any `sep=` line."""
+    if b"\\" in text and _ESCAPED_QUOTE.search(text):
+        text = text.replace(b'\\"', b'""')
+    hint = _HINT.match(text)
+    delimiter = reading.delimiter or (hint[1].decode() if hint else None)
+    if delimiter in (None, "\t") and (aligned := align(text, limits)):
+        text, delimiter = aligned, "\t"
+    start = skip(text, 1 if hint else 0)
+    top = skip(text, reading.header_row - 1) if reading.header_row else comments(text, start)[1]
+    delimiter = delimiter or find_delimiter(text, top, limits)
+    if delimiter in '"\n\r\0' or not delimiter.isascii():
+        raise InputError("bad_delimiter", f"{delimiter!r} cannot be the `delimiter`.")
+    return text, delimiter, start
+
+
+def _head(
+    text: bytes, delimiter: str, start: Record, header_row: int | None, limits: Limits
+) -> list[Record]:
+    """The first records below any comments. The last comment may hold the names: `#id,age`."""
+    if header_row:
+        return list(first_records(text, delimiter, skip(text, header_row - 1), limits))
+    last_comment, below = comments(text, start)
+    head = list(first_records(text, delimiter, below, limits))
+    if below == start or is_names([record.cells for record in head]):
+        return head
+    return list(first_records(text, delimiter, last_comment, limits))
+
+
+def _header(rows: list[list[str]], head: list[Record], reading: Reading) -> Header:
+    header = find_header(rows, 0 if reading.header_row else None, reading.transpose)
+    if not (reading.header_row or reading.transpose) and looks_like_data(rows, header.row):
+        raise InputError(
+            "no_header",
+            f"Line {head[header.row].line} looks like data, not column names. Add a row of names "
+            "above it, or set `header_row` to the line that has them.",
+        )
+    return header
 
 
 @dataclass(frozen=True)
@@ -97,7 +123,7 @@ class _Shape:
         ends_blank = any(len(row) == usual and not row[named - 1] for row in rows)
         return cls(names[:usual], named, usual, ends_blank, line)
 
-    def fit(self, record: _Record) -> list[str]:
+    def fit(self, record: Record) -> list[str]:
         """The record's cells, one to a name, unless it may have gained or lost a cell."""
         cells, width = record.cells, len(self.names)
         if len(cells) == self.usual:
@@ -118,97 +144,8 @@ class _Shape:
         return cells if len(cells) == width else (cells + [""] * width)[:width]
 
 
-def _without_blank_end(text: bytes, delimiter: str) -> bytes:
-    """Spreadsheets may save a million rows of bare separators below the table."""
-    blank, end = b" \t\r\n" + delimiter.encode(), len(text)
-    while end and not (kept := text[max(0, end - 4096) : end].rstrip(blank)):
-        end = max(0, end - 4096)
-    last = max(0, end - 4096) + len(kept) if end else 0
-    return text[: next(_LINE.finditer(text, last)).end()]
-
-
-def _records(text: bytes, delimiter: str, after: _Record) -> Iterator[_Record]:
-    """The records that follow one. Blank ones have no cells."""
-    start = end = after.end
-    last_line = after.last_line
-
-    def lines() -> Iterator[str]:
-        nonlocal end
-        for found in _LINE.finditer(text, end):
-            end = found.end()
-            if end - start > _RECORD_BYTES:
-                raise csv.Error
-            yield found[0].decode()
-
-    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in reader:
-            lines_read = after.last_line + reader.line_num
-            if lines_read > last_line + 1 or end == len(text):
-                _check_quotes(text[start:end].decode(), delimiter, len(cells))
-            yield _Record(
-                cells if any(map(str.strip, cells)) else [], last_line + 1, lines_read, end
-            )
-            start, last_line = end, lines_read
-    except csv.Error as error:
-        raise InputError(
-            "bad_quotes",
-            f"The row on line {last_line + 1} has a quote that is not closed, or is too long. "
-            "Write a quote in a cell as two, with quotes around the cell.",
-        ) from error
-
-
-def _check_quotes(written: str, delimiter: str, cells: int) -> None:
-    """A stray quote, or two ditto marks, would make one cell of the rows that follow."""
-    lines = written.splitlines(keepends=True)
-    whole_rows = len(lines) > 1 and {line.count(delimiter) for line in lines} == {cells - 1}
-    # In a narrow table, a note of two lines may have that many commas by chance.
-    if whole_rows and (cells > 4 or '"' in lines[0].rstrip("\r\n").split(delimiter)):
-        raise csv.Error
-    unpadded = re.sub(r'" +', '"', written) if delimiter != " " else written
-    list(csv.reader([unpadded], delimiter=delimiter, skipinitialspace=True, strict=True))
-
-
-def _head(text: bytes, delimiter: str, top: _Record, limits: Limits) -> Iterator[_Record]:
-    """The first records that are not blank: fewer of them in a wide table."""
-    rows = cells = 0
-    for record in islice(_records(text, delimiter, top), _HEAD_LINES):
-        if record.cells:
-            limits.check("columns", len(record.cells))
-            yield record
-            rows, cells = rows + 1, cells + len(record.cells)
-        if rows == _HEAD_ROWS or (cells > _HEAD_CELLS and rows > 4):
-            return
-
-
-def _delimiter(text: bytes, top: _Record, limits: Limits) -> str:
-    """The delimiter that splits most rows alike, starting highest in the file."""
-
-    def merit(delimiter: str) -> tuple[bool, int, float]:
-        head: list[_Record] = []
-        try:
-            head.extend(_head(text, delimiter, top, limits))
-        except LimitError:
-            raise
-        except InputError:
-            pass  # Quotes look unclosed under the wrong delimiter.
-        widths = [len(record.cells) for record in head]
-        split = Counter(width for width in widths if width > 1)
-        usual = max(split, key=lambda width: (split[width], width), default=0)
-        near = [width > 1 and abs(width - usual) <= 1 for width in widths]
-        start = next((at for at in range(len(near)) if all(near[at : at + 10])), None)
-        if start is None:
-            return False, -len(text), split.total()
-        share = widths[start:].count(usual) / len(widths[start:])
-        return sum(near[start:]) > len(near[start:]) / 2, -head[start].line, share
-
-    merits = {delimiter: merit(delimiter) for delimiter in reversed(_DELIMITERS)}
-    best = max(merits, key=merits.__getitem__)
-    return best if merits[best][2] else ","
-
-
 def _quickly(
-    text: bytes, delimiter: str, header: _Record, shape: _Shape, limits: Limits
+    text: bytes, delimiter: str, header: Record, shape: _Shape, limits: Limits
 ) -> tuple[Texts, Ints] | None:
     """Read with Arrow when each line is one row of the usual width; else None."""
     if delimiter == " " or (b'"' in text and f'{delimiter} "'.encode() in text):
@@ -239,7 +176,7 @@ def _quickly(
 
 
 def _carefully(
-    text: bytes, delimiter: str, header: _Record, shape: _Shape, limits: Limits
+    text: bytes, delimiter: str, header: Record, shape: _Shape, limits: Limits
 ) -> tuple[Texts, Ints]:
     """Read record by record, and name the line of any fault."""
     # Blank lines take time too. Halving allows for double spacing.
@@ -247,7 +184,7 @@ def _carefully(
     lines: list[int] = []
 
     def rows() -> Iterator[list[str]]:
-        for record in _records(text, delimiter, header):
+        for record in records(text, delimiter, header):
             if record.cells:
                 lines.append(record.line)
                 yield shape.fit(record)

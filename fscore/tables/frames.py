@@ -1,7 +1,8 @@
-"""Read DataFrames and Parquet, and save a frame so that it reads back as the same table."""
+"""Read DataFrames, Arrow tables and Parquet, and save a frame so that it reads back the same."""
 
 import hashlib
 import json
+import re
 from collections.abc import Hashable
 from typing import Any
 
@@ -13,14 +14,19 @@ import pyarrow.parquet as pq
 
 from fscore.errors import InputError
 from fscore.tables.grid import Grid, Texts
-from fscore.tables.limits import Limits
+from fscore.tables.limits import ANY_RATIO_BYTES, MAX_RATIO, Limits
 from fscore.tables.names import unique_names
 from fscore.tables.profile import Reading
-from fscore.tables.unpack_sheets import cell_text
+from fscore.tables.unpack import cell_text
+
+_TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x1f\x7f\udc80-\udcff]")
 
 
 def read_frame(frame: pd.DataFrame, reading: Reading, limits: Limits) -> Grid:
     """Every row is kept. Named index levels become the first columns; other indexes are dropped."""
+    if reading.transpose and frame.index.dtype.kind not in "iu":  # the names of the variables
+        frame = frame.rename_axis([name or "" for name in frame.index.names])
     levels = [
         at
         for at, name in enumerate(frame.index.names)
@@ -72,15 +78,36 @@ def frame_bytes(frame: pd.DataFrame, limits: Limits | None = None) -> bytes:
 
 def read_parquet(data: bytes, reading: Reading, limits: Limits) -> Grid:
     try:
-        frame = _unpack(data, limits).to_pandas(
-            use_threads=False,
-            types_mapper={pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get,
-        )
+        frame = _to_frame(_unpack(data, limits))
     except InputError:
         raise
     except Exception as error:  # Damaged pandas metadata raises errors of every type.
         raise InputError("damaged_file", "The Parquet file is damaged. Export it again.") from error
     return read_frame(frame, reading, limits)
+
+
+def arrow_frame(source: object) -> pd.DataFrame:
+    """A table of Arrow, polars or any other library that exports an Arrow stream."""
+    try:
+        table = pa.table(source)
+        _refuse_nested(table.schema)
+        return _to_frame(table)
+    except pa.ArrowException as error:
+        kind = type(source).__name__
+        raise InputError("not_a_table", f"The {kind} cannot be read as a table.") from error
+
+
+def _to_frame(table: pa.Table) -> pd.DataFrame:
+    long = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+    frame: pd.DataFrame = table.to_pandas(use_threads=False, types_mapper=long.get)
+    return frame
+
+
+def _refuse_nested(fields: pa.Schema) -> None:
+    if nested := [field.name for field in fields if pa.types.is_nested(field.type)]:
+        raise InputError(
+            "nested_column", f"Column {nested[0]!r} holds lists or structs. Flatten it."
+        )
 
 
 def _unpack(data: bytes, limits: Limits) -> pa.Table:
@@ -90,12 +117,8 @@ def _unpack(data: bytes, limits: Limits) -> pa.Table:
     groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
     chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
     limits.check("cells", sum(chunk.num_values for chunk in chunks))
-    limits.check("decompressed_bytes", sum(chunk.total_uncompressed_size for chunk in chunks))
-    fields = metadata.schema.to_arrow_schema()
-    if nested := [field.name for field in fields if pa.types.is_nested(field.type)]:
-        raise InputError(
-            "nested_column", f"Column {nested[0]!r} holds lists or structs. Flatten it."
-        )
+    limits.check_unpacked(sum(chunk.total_uncompressed_size for chunk in chunks), len(data))
+    _refuse_nested(metadata.schema.to_arrow_schema())
     row_bytes = sum(metadata.schema.column(at).length for at in range(metadata.num_columns))
     limits.check("decompressed_bytes", row_bytes * sum(group.num_rows for group in groups))
     # One long text can stand for every cell of a column. So it stays in a dictionary until it is
@@ -103,13 +126,22 @@ def _unpack(data: bytes, limits: Limits) -> pa.Table:
     texts = [chunk for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"]
     deltas = [chunk for chunk in texts if "DELTA" in "".join(chunk.encodings)]
     coded = {chunk.path_in_schema for chunk in texts} - {chunk.path_in_schema for chunk in deltas}
-    step = limits.decompressed_bytes // (1 + sum(chunk.total_uncompressed_size for chunk in deltas))
-    file = pq.ParquetFile(pa.BufferReader(data), metadata=metadata, read_dictionary=coded)
-    batches, size = [], 0
+    room = min(limits.decompressed_bytes, max(ANY_RATIO_BYTES // 4, MAX_RATIO * len(data) // 4))
+    step = room // (1 + sum(chunk.total_uncompressed_size for chunk in deltas))
+    # Spark's INT96 times would wrap around past the year 2262 as nanoseconds.
+    file = pq.ParquetFile(
+        pa.BufferReader(data),
+        metadata=metadata,
+        read_dictionary=coded,
+        coerce_int96_timestamp_unit="us",
+    )
+    batches, size, held = [], 0, 0
     for batch in file.iter_batches(max(1, min(step, metadata.num_rows)), use_threads=False):
         batch.validate(full=True)
         size += sum(map(_spread_bytes, batch.columns))
+        held += sum(column.nbytes for column in batch.columns if column.type in _TEXTS)
         limits.check("decompressed_bytes", size)
+        limits.check_unpacked(held, len(data))
         batches.append(batch)
     return pa.Table.from_batches(batches, file.schema_arrow)
 
@@ -132,12 +164,22 @@ def _spell(column: "pd.Series[Any]") -> pa.Array:
             distinct = (
                 index.astype(str) if isinstance(index, pd.DatetimeIndex) else index
             ).tolist()
-        words = pa.array([*map(cell_text, distinct), ""], pa.large_string())
+        words = pa.array([*map(cell_text, _without_bytes(distinct)), ""], pa.large_string())
     except (ValueError, TypeError, OverflowError, NotImplementedError) as error:
         raise InputError(
             "unreadable_column", f"Column {column.name!r} holds neither numbers, text nor dates."
         ) from error
     return words.take(np.where(codes < 0, len(distinct), codes))
+
+
+def _without_bytes(cells: list[Any]) -> list[Any]:
+    """Bytes as text or, if any of them are none, all in hexadecimal, so that ids stay distinct."""
+    texts = {
+        cell: cell.decode(errors="surrogateescape") for cell in cells if isinstance(cell, bytes)
+    }
+    if any(map(_CONTROL.search, texts.values())):
+        texts = {cell: f"0x{cell.hex()}" for cell in texts}
+    return [texts[cell] if isinstance(cell, bytes) else cell for cell in cells] if texts else cells
 
 
 def _name(label: Hashable) -> str:

@@ -78,7 +78,12 @@ class Grid:
     numbers: Floats | None = None
     """[typed columns, rows]"""
     categorical: frozenset[int] = field(default_factory=frozenset)
-    """Columns that the file declares to be categories."""
+    """Columns whose levels the file declares. Their cells mean just what they say, even `NA`."""
+
+    @property
+    def untyped(self) -> Ints:
+        """The columns that `texts` has."""
+        return np.setdiff1d(np.arange(len(self.names)), self.typed, assume_unique=True)
 
 
 def pick(words: pa.Array, codes: Ints) -> list[str]:

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 GAPS = (
     r"(?i)^(|\?+|\.|n/?a|n\.a\.?|nan|nat|null|\(null\)|<na>|\\n|[-+]?inf(inity)?|err:\d+|#{3,}"
@@ -17,6 +17,15 @@ INITIALS = {"y": "yes", "n": "no", "m": "male", "f": "female"}
 _GAP = re.compile(GAPS)
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?")
 _INVISIBLE = dict.fromkeys([0x00, 0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF])
+_ALLELES = re.compile(r"(?:([a-z])[/|]?\1 ?)+")
+_USUAL_CASE = re.compile(
+    r"[^a-z]*|[^A-Z]*|(?:[^A-Za-z]*[A-Za-z][a-z]*(?![A-Za-z]))+[^A-Za-z]*|.* .*"
+)
+_DECIMAL_CODE = re.compile(r"[0-9]+\.[0-9]+")
+
+
+class Folded(str):
+    """A level of a table stored in format 1. It stands for every spelling that has its key."""
 
 
 def tidy(text: str) -> str:
@@ -55,25 +64,88 @@ def level_key(value: str | int | float | bool) -> str:
     return spell_number(number)
 
 
+def figure_key(spelling: str) -> str:
+    """As `level_key`, for a column of codes in which 345.1 is not 345.10."""
+    return spelling if _DECIMAL_CODE.fullmatch(spelling) else level_key(spelling)
+
+
+KEYS = {"folded": level_key, "figures": figure_key, "exact": tidy}
+"""The ways in which a column's spellings become its levels."""
+
+
+def case_matters(spellings: Collection[str]) -> bool:
+    """Whether some spellings differ only in case, and are yet different values.
+
+    Genotypes such as `Aa` and `aa` are, and so are labels in no usual case, such as `CcDEe`.
+    """
+    twins: dict[str, set[str]] = {}
+    for spelling in map(tidy, spellings):
+        twins.setdefault(spelling.lower(), set()).add(spelling)
+    # Beside `AG` or `III`, `AA` and `II` are base calls or stages, which are typed in any case.
+    plain = any(
+        re.fullmatch(r"i|iii|[a-z]{2}", key) and not _ALLELES.fullmatch(key) for key in twins
+    )
+    for key, alike in twins.items():
+        if len(alike) < 2:
+            continue
+        mixed = any(word not in (key, key.upper()) for word in alike) and key != "ii"
+        one_allele = len(twins) == len(key) == 1 and key not in (*INITIALS, "x")
+        if one_allele or (_ALLELES.fullmatch(key) and (mixed or not plain)):
+            return True
+        if sum(not _USUAL_CASE.fullmatch(word) for word in alike) > 1:
+            return True
+    return False
+
+
 def match_levels(
     values: Iterable[str | int | float | bool], levels: Iterable[str]
 ) -> list[int | None]:
-    """The position of each value among a column's levels, however it is spelled, or None."""
-    place = {level_key(level): position for position, level in enumerate(levels)}
-    return [place.get(level_key(value)) for value in values]
+    """The position of each value among a column's levels, or None.
+
+    The exact spelling wins. Any other is matched when it can only mean that one level.
+    """
+    values, levels = list(values), list(levels)
+    if any(isinstance(word, Folded) for word in (*values, *levels)):
+        folded = {level_key(level): position for position, level in enumerate(levels)}
+        return [folded.get(level_key(value)) for value in values]
+    words, known = [tidy(str(value)) for value in values], [tidy(level) for level in levels]
+    exact, given = {level: position for position, level in enumerate(known)}, set(words)
+    if given <= exact.keys():
+        return [exact[word] for word in words]
+    alike: dict[str, list[str]] = {}
+    for level in exact:
+        alike.setdefault(level_key(level), []).append(level)
+    cased = case_matters(given | exact.keys())
+
+    def place(word: str) -> int | None:
+        twins = [word] if word in exact else alike.get(level_key(word), [])
+        if len(twins) != 1:
+            return None
+        [level] = twins
+        # Values that list both 345.1 and 345.10, or both `a` and `A`, tell the two apart.
+        rivals = level in given and (
+            any(map(_DECIMAL_CODE.fullmatch, (word, level)))
+            or (len(word) == 1 and level_key(word) == word.lower())
+        )
+        other_case = cased and word.lower() == level.lower() and level_key(word)
+        return None if word != level and (rivals or other_case) else exact[level]
+
+    return list(map(place, words))
 
 
-def merge_levels(spellings: Sequence[str], counts: Sequence[int]) -> dict[str, list[int]]:
+def merge_levels(
+    spellings: Sequence[str], counts: Sequence[int], rule: str
+) -> dict[str, list[int]]:
     """Map each level, under its commonest spelling, to the positions of its spellings.
 
-    Numbers come first, by value, and then text, by key.
+    `rule` is one of `KEYS`. Numbers come first, by value, and then text, by key.
     """
     members: dict[str, list[int]] = {}
-    for position, spelling in enumerate(spellings):
-        members.setdefault(level_key(spelling), []).append(position)
+    for position, key in enumerate(map(KEYS[rule], spellings)):
+        members.setdefault(key, []).append(position)
     numbers = sorted((float(key), key) for key in members if _NUMBER.fullmatch(key))
     levels = {key: members.pop(key) for _, key in numbers}
-    for _, positions in sorted(members.items()):
-        _, commonest = min((-counts[position], spellings[position]) for position in positions)
-        levels[tidy(commonest)] = positions
+    for key in sorted(sorted(members), key=level_key) if rule == "exact" else sorted(members):
+        _, commonest = min((-counts[position], spellings[position]) for position in members[key])
+        levels[tidy(commonest)] = members[key]
     return levels

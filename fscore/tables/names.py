@@ -57,7 +57,8 @@ _ROLES: dict[Role, str] = {
         r"|glucose|platelets?|plt|wbc|rbc|mg|ml|dl|kg|cm|mm|g)( |$)|^(n|num|number) "
     ),
     "date": (
-        r"(^| )(date|datetime|timestamp|dt|dttm|dob|dod|datum|fecha)( |$)|[a-z]{3}date$"
+        r"(^| )(date|datetime|timestamp|dt|dttm|dob|dod|datum|fecha|birthday)( |$)|^date"
+        r"|[a-z](date|datum)$|[a-z]{2}da?tm?$"
         r"|^(admission|discharge|onset|admitted|discharged|born|([a-z]+ed|born|seen) (at|on))$"
     ),
 }

@@ -24,15 +24,18 @@ class ReadOptions(Model):
     """The line or sheet row that holds the column names, counted from 1."""
     sheet: str | None = Field(None, max_length=255)
     """The name of the workbook's sheet."""
+    # Unless it is set it is not sent, since a service or client of 0.1.0 would refuse the field.
+    transpose: bool = Field(False, exclude_if=lambda transpose: not transpose)
+    """The file has a row for each variable and a column for each patient, as omics matrices do."""
 
 
 class Reading(ReadOptions):
     """How a file was read."""
 
     format: str
-    """`csv`, `xlsx`, `xls`, `parquet`, `arff` or `dataframe`."""
+    """`csv`, `xlsx`, `xls`, `parquet`, `arff`, `sav`, `dta`, `sas7bdat`, `xpt` or `dataframe`."""
     skipped: list[str] = Field([])
-    """Rows below the header that are not data, such as units and totals; a sentence each."""
+    """Rows that are not data, such as comments, units and totals, in sentences."""
 
 
 class Column(Model):

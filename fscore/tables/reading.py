@@ -1,116 +1,125 @@
 """From a file, its bytes or a DataFrame to a typed table."""
 
 import codecs
-import gzip
 import hashlib
-import io
-import os
 import re
-import zlib
-from itertools import islice
-from pathlib import Path
 
 import chardet
 import numpy as np
 import pandas as pd
 
 from fscore.errors import InputError
+from fscore.tables.archives import ZIP, unpack
 from fscore.tables.arff import is_arff, read_arff
 from fscore.tables.cells import gather_cells
 from fscore.tables.delimited import read_delimited
+from fscore.tables.export import unguard
 from fscore.tables.frames import frame_bytes, frame_sha256, read_frame, read_parquet
-from fscore.tables.grid import Grid
+from fscore.tables.grid import Grid, pick
 from fscore.tables.kinds import profile_columns
 from fscore.tables.limits import Limits
 from fscore.tables.names import roles, unique_names
+from fscore.tables.packages import SIGNATURES, read_package
 from fscore.tables.profile import Profile, Reading, ReadOptions
+from fscore.tables.sources import Source, load
 from fscore.tables.table import Table
+from fscore.tables.transpose import is_series_matrix, read_series_matrix, transpose
 from fscore.tables.values import read_values
 from fscore.tables.workbook import read_workbook
 
 __all__ = ["Source", "frame_bytes", "read_table"]
 
-Source = bytes | str | os.PathLike[str] | pd.DataFrame
-
-_WORKBOOKS = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xls"}
+_BINARY = {
+    "xlsx": ZIP,
+    "xls": rb"\xd0\xcf\x11\xe0",
+    "parquet": rb"(?s)PAR1.{0,96}[\0\x15]",
+    **SIGNATURES,
+}
 _MARKUP = re.compile(rb'\s*(<[!?]|<(html|table)|\{\s*"|\[\s*[{\[]|%PDF|\{\\rtf)', re.IGNORECASE)
-_ACCENTED = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][\x40-\xff]*")
-_SAMPLE_BYTES = 1 << 16
-_FORMATS = "Save the table as CSV, xlsx, xls, Parquet or ARFF."
+# A table has too few words to tell code pages apart: offered more, chardet reads a third of
+# Western laboratory headers as Korean, Thai or Russian.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_FORMATS = "Save the table as CSV, xlsx, xls, Parquet or ARFF, or from SPSS, Stata or SAS."
+_INSTRUMENT = ("redcap_repeat_instrument", "Repeat Instrument")
 
 
 def read_table(
     source: Source, options: ReadOptions | None = None, limits: Limits | None = None
 ) -> Table:
     """Read a table, telling its format from its content. Raises only `InputError`."""
+    if not isinstance(options, ReadOptions | None) or not isinstance(limits, Limits | None):
+        raise InputError(
+            "invalid_request", "Give `options` as ReadOptions, and `limits` as Limits."
+        )
     options, limits = options or ReadOptions(), limits or Limits()
-    if isinstance(source, pd.DataFrame):
-        grid = read_frame(source, Reading(format="dataframe", decimal=options.decimal), limits)
+    data = load(source, limits)
+    if isinstance(data, pd.DataFrame):
+        grid = read_frame(data, _reading("dataframe", options, "decimal"), limits)
         sha256 = frame_sha256(grid)
     else:
-        data = source if isinstance(source, bytes) else _load(Path(source), limits)
         limits.check("bytes", len(data))
-        grid = _read_grid(_gunzip(data, limits), options, limits)
+        content = unpack(data, limits, options.transpose, lambda start: not _binary_format(start))
+        grid = _read_grid(content, options, limits)
         sha256 = hashlib.sha256(data).hexdigest()
+        del content
+    if options.transpose and grid.names:
+        grid = transpose(grid)
     rows = grid.texts.codes.shape[1]
     limits.check_shape(rows, len(grid.names))
     if not rows or not grid.names:
         raise InputError("no_rows", "The table has no rows of data, or no columns.")
-    names = unique_names(grid.names)
+    _refuse_instruments(grid)
+    return _type_cells(unguard(grid), sha256)
+
+
+def _type_cells(grid: Grid, sha256: str) -> Table:
+    names, untyped = unique_names(grid.names), grid.untyped
+    declared = np.flatnonzero(np.isin(untyped, list(grid.categorical)))
+    values = read_values(grid.texts, grid.reading, declared)
     named = roles(names)
-    values = read_values(grid.texts, grid.reading)
+    named |= {at: "code" for at in untyped[values.coded].tolist() if named.get(at) != "measure"}
     cells, forms = gather_cells(grid, values, named)
-    profile = Profile(
-        rows=rows,
-        columns=profile_columns(names, cells, forms, named, grid.categorical),
-        sha256=sha256,
-        read=grid.reading.model_copy(update={"decimal": values.decimal}),
-    )
+    columns, cells = profile_columns(names, cells, forms, named, grid.categorical)
+    reading = grid.reading.model_copy(update={"decimal": values.decimal})
+    profile = Profile(rows=grid.texts.codes.shape[1], columns=columns, sha256=sha256, read=reading)
     return Table(profile, cells)
 
 
-def _load(path: Path, limits: Limits) -> bytes:
-    try:
-        limits.check("bytes", path.stat().st_size)
-        return path.read_bytes()
-    except (OSError, ValueError) as error:
-        raise InputError("unreadable_file", f"Cannot read the file: {error}.") from error
+def _reading(format: str, options: ReadOptions, *used: str) -> Reading:
+    return Reading(format=format, **options.model_dump(include={*used, "transpose"}))
 
 
-def _gunzip(data: bytes, limits: Limits) -> bytes:
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    try:
-        with gzip.open(io.BytesIO(data)) as file:
-            # Measure first, so that a bomb is refused without being held.
-            size = 0
-            while chunk := file.read(1 << 20):
-                limits.check("decompressed_bytes", size := size + len(chunk))
-            file.seek(0)
-            return file.read(size)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError("damaged_file", "The gzip file is damaged or cut short.") from error
+def _binary_format(data: bytes) -> str | None:
+    return next((name for name, start in _BINARY.items() if re.match(start, data)), None)
 
 
 def _read_grid(data: bytes, options: ReadOptions, limits: Limits) -> Grid:
-    if workbook := _WORKBOOKS.get(data[:4]):
-        given = options.model_dump(exclude={"delimiter", "encoding"})
-        return read_workbook(data, Reading(format=workbook, **given), limits)
-    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
-        return read_parquet(data, Reading(format="parquet", decimal=options.decimal), limits)
+    match _binary_format(data):
+        case "xlsx" | "xls" as format:
+            return read_workbook(
+                data, _reading(format, options, "decimal", "header_row", "sheet"), limits
+            )
+        case "parquet":
+            return read_parquet(data, _reading("parquet", options, "decimal"), limits)
+        case str(format):
+            return read_package(data, _reading(format, options, "decimal", "encoding"), limits)
     text, encoding = _to_utf8(data, options.encoding)
+    options = options.model_copy(update={"encoding": encoding})
     if is_arff(text):
-        return read_arff(text, Reading(format="arff", encoding=encoding), limits)
+        return read_arff(text, _reading("arff", options, "encoding"), limits)
     if _MARKUP.match(text):
         raise InputError("unknown_format", f"The file is JSON, HTML or a document. {_FORMATS}")
-    given = options.model_dump(exclude={"sheet", "encoding"})
-    return read_delimited(text, Reading(format="csv", encoding=encoding, **given), limits)
+    read = read_series_matrix if is_series_matrix(text) else read_delimited
+    return read(
+        text, _reading("csv", options, "delimiter", "decimal", "encoding", "header_row"), limits
+    )
 
 
 def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8, and the encoding that it was in."""
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = encoding or chardet.detect(_telling_words(data), encoding_era=era)["encoding"]
+    if not encoding:
+        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+        encoding = found["encoding"]
     if encoding is None:
         raise InputError(
             "unknown_format",
@@ -127,10 +136,17 @@ def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     return data, encoding.lower()
 
 
-def _telling_words(data: bytes) -> bytes:
-    """The first words beyond ASCII. Among all of a table's numbers they would count for nothing."""
-    if data.isascii() or b"\0" in data[:_SAMPLE_BYTES]:  # NULs mean UTF-16, or no text at all
-        return data[:_SAMPLE_BYTES]
-    start = max(0, int(np.argmax(np.frombuffer(data, np.uint8) > 127)) - 20)
-    end = data.find(b"\n", start + _SAMPLE_BYTES) + 1 or len(data)
-    return b" ".join(word[0] for word in islice(_ACCENTED.finditer(data, start, end), 999)) + b" "
+def _refuse_instruments(grid: Grid) -> None:
+    """REDCap gives each form its own rows, so no row has both an outcome and a repeated measure."""
+    for name in set(_INSTRUMENT).intersection(grid.names):
+        for codes in grid.texts.codes[grid.untyped == grid.names.index(name)]:
+            forms = set(pick(grid.texts.words, np.unique(codes)))
+            if len(forms) > 1:
+                listed = ", ".join(sorted(forms - {""})[:10])
+                raise InputError(
+                    "repeating_instruments",
+                    f"This is a REDCap export with repeating instruments ({listed}): their values "
+                    "and the rest of a record stand on different rows. Export without them, or "
+                    "join them to one row for each record or visit, such as by each record's "
+                    f"first instance, and remove the column {name!r}.",
+                )

@@ -1,6 +1,7 @@
 """A typed table: its columns as numbers, categories or dates, and its stored form."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,19 +12,20 @@ from numpy.typing import NDArray
 from fscore.arrays import Floats, Ints
 from fscore.errors import InputError
 from fscore.tables.cells import Cells
-from fscore.tables.dates import read_dates
-from fscore.tables.levels import merge_levels
+from fscore.tables.dates import EPOCHS, read_dates
+from fscore.tables.levels import Folded, merge_levels
 from fscore.tables.profile import Profile
 
-_VERSION = {b"fscore.table": b"1"}
+_FORMAT, _FORMATS = b"fscore.table", (b"1", b"2")
 
 
 class Table:
     """Any column can be asked for in any form, whatever kind the profile gives it."""
 
-    def __init__(self, profile: Profile, cells: Cells) -> None:
+    def __init__(self, profile: Profile, cells: Cells, stored_format: bytes = b"2") -> None:
         self.profile = profile
         self._cells = cells
+        self._format = stored_format
         self._positions = {column.name: at for at, column in enumerate(profile.columns)}
 
     def numbers(self, names: Sequence[str]) -> Floats:
@@ -35,19 +37,26 @@ class Table:
         column = self._position(name)
         positions, spellings = self._cells.spellings(column)
         if self._cells.codes_of(column) is None:
-            return positions, spellings
-        levels = merge_levels(spellings, np.bincount(positions + 1)[1:].tolist())
+            return positions, self._as_levels(spellings)
+        rule = self._cells.rules.get(column, "folded")
+        levels = merge_levels(spellings, np.bincount(positions + 1)[1:].tolist(), rule)
         level_of = np.full(len(spellings) + 1, -1)
         for level, members in enumerate(levels.values()):
             for member in members:
                 level_of[member] = level
-        return level_of[positions], list(levels)
+        return level_of[positions], self._as_levels(levels)
 
     def dates(self, name: str) -> NDArray[np.datetime64]:
         """Each row's day, or NaT."""
         column = self._position(name)
+        if column in self._cells.epochs:
+            first, per_day = EPOCHS[self._cells.epochs[column]]
+            since = np.floor(self._cells.numbers_of([column])[0] / per_day)
+            return np.datetime64(first) + since.astype("timedelta64[D]")
         positions, spellings = self._cells.spellings(column)
         days = np.array([*read_dates(spellings, name), None], "datetime64[D]")[positions]
+        if self._format == b"1":  # in which the year 9999 is no date
+            days[days >= np.datetime64("9999-01-01")] = None
         measured = self.profile.columns[column].kind == "numeric"
         if measured or (~np.isnat(days)).sum() < (positions >= 0).sum() / 2:
             raise InputError(
@@ -59,6 +68,10 @@ class Table:
         """The columns for export: numbers as numbers, and all else as the file spelled it."""
         return pd.DataFrame({name: self._export(self._position(name)) for name in names})
 
+    def reads_as(self, stored: "Table") -> bool:
+        """Whether a stored table, of any format, has just these columns and cells."""
+        return Table(stored.profile, stored._cells, self._format).dump() == self.dump()
+
     def dump(self) -> bytes:
         """An Arrow IPC stream of one row: the profile as JSON, and each array as a list."""
         cells = self._cells
@@ -69,9 +82,10 @@ class Table:
             "codes": pa.array(cells.codes.ravel()),
             "words": cells.words,
             "profile": pa.array([self.profile.model_dump_json()], pa.large_string()),
+            "rules": pa.array([json.dumps([[*cells.rules.items()], [*cells.epochs.items()]])]),
         }
         lists = [pa.LargeListArray.from_arrays([0, len(array)], array) for array in arrays.values()]
-        batch = pa.record_batch(lists, names=list(arrays), metadata=_VERSION)
+        batch = pa.record_batch(lists, names=list(arrays), metadata={_FORMAT: self._format})
         sink = pa.BufferOutputStream()
         options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
         with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
@@ -81,13 +95,20 @@ class Table:
     @classmethod
     def load(cls, dumped: bytes) -> Self:
         reader = pa.ipc.open_stream(dumped, options=pa.ipc.IpcReadOptions(use_threads=False))
-        if reader.schema.metadata != _VERSION:
+        if (stored_format := reader.schema.metadata[_FORMAT]) not in _FORMATS:
             raise InputError("table_version", "A newer fscore stored this table. Upgrade fscore.")
         batch = reader.read_next_batch()
         profile = Profile.model_validate_json(batch["profile"].values[0].as_py())
         valued, numbers, spelled, codes = (column.values.to_numpy() for column in batch.columns[:4])
         numbers, codes = numbers.reshape(-1, profile.rows), codes.reshape(-1, profile.rows)
-        return cls(profile, Cells(valued, numbers, spelled, codes, batch["words"].values))
+        rules = map(
+            dict, json.loads(batch["rules"].values[0].as_py()) if stored_format != b"1" else ()
+        )
+        cells = Cells(valued, numbers, spelled, codes, batch["words"].values, *rules)
+        return cls(profile, cells, stored_format)
+
+    def _as_levels(self, spellings: Iterable[str]) -> list[str]:
+        return list(map(Folded, spellings) if self._format == b"1" else spellings)
 
     def _position(self, name: str) -> int:
         if name not in self._positions:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.errors import InputError
+from fscore.tables.codes import OPTIONS, decimal_codes, multiple_choices
 from fscore.tables.grid import Texts, matches, pick, spread
 from fscore.tables.levels import GAPS, fold
 from fscore.tables.profile import Reading
@@ -45,6 +46,9 @@ _GROUPED = re.compile(
     r"(?P<whole>[1-9][0-9]{0,2}(?P<by>[.,'\u2019 ])[0-9]{3}(?:(?P=by)[0-9]{3})*|[0-9]*)"
     r"(?:(?!(?P=by))(?P<mark>[.,])(?P<fraction>[0-9]*))?"
 )
+# As pandas, Python and Postgres write them; the last two leave out the days when there are none.
+_CLOCK = r"\+?(?P<hours>\d\d?):(?P<minutes>\d\d):(?P<seconds>\d\d(?:\.\d{1,9})?)$"
+_DURATION = rf"^(?P<days>-?\d{{1,6}}) days?,? {_CLOCK}"
 _MARKS = {".": 1, ",": -1}
 
 
@@ -60,6 +64,8 @@ class Values:
     numbers: Floats
     """[valued columns, rows], NaN where a cell holds no number."""
     decimal: str
+    coded: list[int]
+    """The columns whose figures are labels."""
 
 
 @dataclass(frozen=True)
@@ -75,13 +81,20 @@ class _Written:
     unit: str
 
 
-def read_values(texts: Texts, reading: Reading) -> Values:
-    """Read every cell, under the decimal mark of its column or else of the table."""
+def read_values(texts: Texts, reading: Reading, declared: Ints) -> Values:
+    """Read every cell, under the decimal mark of its column or else of the table.
+
+    In the `declared` columns, only an empty cell is a gap.
+    """
     word_forms, values, marks, unsure = _read_words(texts.words)
+    lists = (word_forms >= CODE) | ((marks == -1) & (reading.decimal != ","))
+    lists[lists] = matches(texts.words.filter(lists), OPTIONS)
+    choices = multiple_choices(texts, lists, ~lists & ((marks != 0) | (np.abs(values) >= 100)))
     if reading.decimal == ".":
         foreign = (marks == -1) & ~unsure
         word_forms[foreign], values[foreign] = CODE, np.nan
     forms = spread(word_forms, texts.codes, np.arange(len(texts.codes)))
+    forms[choices] = np.where(forms[choices] == GAP, GAP, TEXT)
     held = np.bitwise_or.reduce(forms, axis=1)
     valued = np.flatnonzero(held & (NUMBER | UNIT | CENSORED | DIGITS | BOOLEAN))
     numbers = spread(values, texts.codes, valued)
@@ -99,12 +112,18 @@ def read_values(texts: Texts, reading: Reading) -> Values:
     for slot in np.flatnonzero(held[valued] & UNIT):
         measured = forms[valued[slot]] == UNIT
         words = pick(texts.words, np.unique(texts.codes[valued[slot], measured]))
+        if re.match(_DURATION, max(words, key=len)):
+            _add_clocks(texts, valued[slot], forms[valued[slot]], numbers[slot])
         units = {number.unit for word in words if (number := _read_number(word))}
         if len(units) > 1 and not units <= _FLAGS:
             numbers[slot, measured], forms[valued[slot], measured] = np.nan, TEXT
     among_numbers = (held & (NUMBER | UNIT) > 0) & (held & ~np.uint8(NUMBER | UNIT) == FILLER)
     forms[among_numbers] &= ~np.uint8(FILLER)
-    return Values(word_forms, forms, valued, numbers, decimal)
+    if declared.size:
+        worded = np.array(pc.binary_length(texts.words))[texts.codes[declared]] > 0
+        forms[declared] = np.where(worded & (forms[declared] == GAP), TEXT, forms[declared])
+    coded = choices + decimal_codes(texts, valued, numbers)
+    return Values(word_forms, forms, valued, numbers, decimal, coded)
 
 
 def is_value(word: str) -> bool:
@@ -154,12 +173,31 @@ def _read_words(words: pa.Array) -> tuple[Forms, Floats, Marks, Bools]:
     found = [matches(others, pattern) for pattern in patterns.values()]
     forms[rest] = np.select(found, list(patterns), TEXT)
     values[forms == BOOLEAN] = matches(words.filter(forms == BOOLEAN), "^[tT]")
+    timed = rest[forms[rest] == TEXT]
+    timed = timed[matches(words.take(timed), _DURATION)]
+    forms[timed], values[timed] = UNIT, _days(words.take(timed))
     candidates = rest[matches(others, _NUMBER_LIKE)]
     for at, word in zip(candidates.tolist(), pick(words, candidates), strict=True):
         if number := _read_number(word):
             forms[at], values[at] = number.form, number.value
             marks[at], unsure[at] = number.mark, number.unsure
     return forms, values, marks, unsure
+
+
+def _days(durations: pa.Array) -> Floats:
+    if not len(durations):
+        return np.zeros(0)
+    parts = pc.extract_regex(durations, _DURATION).flatten()
+    seconds: Floats = np.dot([86_400, 3_600, 60, 1], [part.cast(pa.float64()) for part in parts])
+    return seconds / 86_400
+
+
+def _add_clocks(texts: Texts, column: int, forms: Forms, numbers: Floats) -> None:
+    """Among durations, 04:30:00 is one too."""
+    rows = np.flatnonzero(forms == CODE)
+    rows = rows[matches(texts.words.take(texts.codes[column, rows]), f"^{_CLOCK}")]
+    clocks = pc.utf8_replace_slice(texts.words.take(texts.codes[column, rows]), 0, 0, "0 days ")
+    forms[rows], numbers[rows] = UNIT, _days(clocks)
 
 
 def _read_number(word: str) -> _Written | None:

@@ -1,33 +1,36 @@
 """Read the one sheet of a workbook that holds the table."""
 
-import io
 import json
-import re
-import subprocess
-import sys
-import zipfile
-from contextlib import suppress
 
 from fscore.errors import InputError, LimitError
-from fscore.tables import unpack_sheets
 from fscore.tables.delimited import read_delimited
-from fscore.tables.grid import Grid
+from fscore.tables.evidence import holds_data
+from fscore.tables.grid import Grid, pick
+from fscore.tables.isolation import run_reader
+from fscore.tables.levels import fold
 from fscore.tables.limits import Limits
 from fscore.tables.profile import Reading
 
-_SECONDS = 600
+_DAMAGED = (
+    "The file is damaged, has a password, or is not a workbook. "
+    "Save it again as xlsx or CSV without a password."
+)
 
 
 def read_workbook(data: bytes, reading: Reading, limits: Limits) -> Grid:
-    names, sheets = _unpack(data, reading.sheet, limits)
-    if reading.sheet is not None and reading.sheet not in names:
+    cells = limits.cells + limits.columns
+    printed = run_reader("sheets", data, limits, _DAMAGED, wanted=reading.sheet, cells=cells)
+    names, *found = map(json.loads, printed.splitlines())
+    if reading.sheet is not None and not found:
         raise InputError(
             "unknown_sheet", f"There is no sheet {reading.sheet!r}. The sheets are {names}."
         )
+    sheets = {name: text.encode() for name, text, _ in found}
     grids: dict[str, Grid | InputError] = {}
-    for name, text in sheets.items():
+    for name, _, merges in found:
         try:
-            grids[name] = read_delimited(text, reading.model_copy(update={"sheet": name}), limits)
+            how = reading.model_copy(update={"sheet": name})
+            grids[name] = read_delimited(sheets[name], how, limits, merges)
         except LimitError:
             raise
         except InputError as error:
@@ -46,7 +49,7 @@ def read_workbook(data: bytes, reading: Reading, limits: Limits) -> Grid:
 
 
 def _plausible(grids: dict[str, Grid | InputError], sheets: dict[str, bytes]) -> list[str]:
-    """The largest sheet, and those like it in size or in their columns; not notes or legends."""
+    """The largest sheet, those like it in size or in their columns, and any other real table."""
     sizes = {
         name: sheets[name].count(b",") + sheets[name].count(b"\n")
         for name, grid in grids.items()
@@ -59,7 +62,9 @@ def _plausible(grids: dict[str, Grid | InputError], sheets: dict[str, bytes]) ->
     known = columns.get(largest, set())
 
     def rivals(name: str) -> bool:
-        own = columns.get(name, set())
+        own, grid = columns.get(name, set()), grids[name]
+        if isinstance(grid, Grid) and _holds_records(grid, known):
+            return True
         return len(own & known) > len(own) / 2 or (
             len(own) > 1 and sizes[name] > sizes[largest] / 5
         )
@@ -67,34 +72,15 @@ def _plausible(grids: dict[str, Grid | InputError], sheets: dict[str, bytes]) ->
     return [name for name in sizes if name == largest or rivals(name)]
 
 
-def _unpack(data: bytes, sheet: str | None, limits: Limits) -> tuple[list[str], dict[str, bytes]]:
-    """The names of all sheets, and the CSV text of the wanted one or of the visible ones."""
-    members = []
-    with suppress(zipfile.BadZipFile, ValueError, NotImplementedError):  # xls, or damaged
-        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-    limits.check("decompressed_bytes", sum(member.file_size for member in members))
-    # A cell takes at least 2 bytes in a real file, and about 120 in memory.
-    memory = (256 << 20) + min(200 * len(data), 128 * limits.cells)
-    request = json.dumps([sheet, memory, limits.cells + limits.columns])
-    command = [sys.executable, "-P", unpack_sheets.__file__, request]
-    try:
-        done = subprocess.run(command, input=data, capture_output=True, timeout=_SECONDS)
-    except subprocess.TimeoutExpired:
-        raise LimitError(
-            "too_slow", f"The workbook takes over {_SECONDS} s to open. Save the sheet as CSV."
-        ) from None
-    if re.search(rb"MemoryError|memory allocation|limit exceeded", done.stderr):
-        raise LimitError(
-            "too_many_cells",
-            f"The workbook is past the limit of {limits.cells:,} cells, or takes too much memory "
-            "for its size. Delete any stray cells far from the table, or save the sheet as CSV.",
-        )
-    if done.returncode:
-        raise InputError(
-            "damaged_file",
-            "The file is damaged, has a password, or is an archive and not a workbook. "
-            "Unpack it, or save it again as xlsx or CSV without a password.",
-        )
-    limits.check("decompressed_bytes", len(done.stdout))
-    names, *sheets = map(json.loads, done.stdout.splitlines())
-    return names, {name: text.encode() for name, text in sheets}
+def _holds_records(grid: Grid, known: set[str]) -> bool:
+    """Whether a sheet is more than a short list of codes, or a legend of the `known` columns."""
+    columns, rows = grid.texts.codes.shape
+    firsts = [pick(grid.texts.words, codes[:100]) for codes in grid.texts.codes[:20]]
+    names = set(map(fold, known))
+    if any(
+        len(names & set(map(fold, cells))) > min(len(names), len(set(cells))) / 2
+        for cells in firsts
+    ):
+        return False
+    valued = sum(map(holds_data, firsts))
+    return (rows >= 3 and valued >= 2) or (rows >= 10 and columns > 2)

@@ -1,0 +1,91 @@
+"""Find the totals and footnotes that stand in a table's own columns."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from fscore.arrays import Bools, Ints
+from fscore.tables.evidence import NOTE, Verdict, is_datum, is_labels, judge, judge_row
+from fscore.tables.grid import Texts, matches, pick
+from fscore.tables.header import COLUMNS_SEEN
+
+_FOOTER_ROWS, _BODY_ROWS, _WIDEST = 200, 50, 2000
+_TOTAL = re.compile(
+    r"(?i)((grand|sub) ?)?(totals?|totale|sum|summe|gesamt|mean|average|median)( ?\(.*\))?\W*"
+)
+# These are also names and levels, so they count only below a total.
+_STATISTIC = re.compile(r"(?i)(sd|std|min|max|minimum|maximum|count|n)\W*")
+
+
+def find_subtotals(texts: Texts, worded: Bools, rows: Ints) -> Ints:
+    """Rows marked as totals in an otherwise blank first column, if each lacks some key."""
+    first = texts.codes[0, rows]
+    marked = worded[first]
+    if not 0 < marked.sum() <= len(rows) / 2:
+        return rows[:0]
+    totals = rows[marked][matches(texts.words.take(first[marked]), f"^(?:{_TOTAL.pattern})$")]
+    leading = texts.codes[1:10]
+    keys = leading[worded[leading[:, rows[~marked]]].all(axis=1)]
+    return rows[:0] if worded[keys[:, totals]].all(axis=0).any() else totals
+
+
+def find_footer(texts: Texts, worded: Bools, rows: Ints, lines: Ints) -> Ints:
+    """The last rows, from a total, a note, or a sparse row that is set off by a blank one."""
+    tail = rows[-_FOOTER_ROWS - _BODY_ROWS :]
+    filled = worded[texts.codes[:_WIDEST, tail]]
+    seen, spans = np.flatnonzero(filled.any(axis=1))[:COLUMNS_SEEN], filled.sum(axis=0)
+    if len(rows) < 3 or not seen.size:
+        return rows[:0]
+    sparse, steps = spans <= np.quantile(spans, 0.75) / 2, np.diff(lines[tail], prepend=0)
+    labels = pick(texts.words, texts.codes[filled.argmax(axis=0), tail])
+
+    def cells(at: int) -> list[str]:
+        return pick(texts.words, texts.codes[seen, tail[at]])
+
+    def is_odd(at: int) -> bool:
+        summary = _TOTAL.fullmatch(labels[at]) or _STATISTIC.fullmatch(labels[at])
+        return bool(sparse[at] or summary or (has_data and not any(map(is_datum, cells(at)))))
+
+    has_data, first = any(map(is_datum, cells(0))), len(tail)
+    while first > max(2, len(tail) - _FOOTER_ROWS) and is_odd(first - 1):
+        first -= 1
+    body = range(max(0, first - _BODY_ROWS), first) if first < len(tail) else ()
+    columns = list(zip(*map(cells, body), strict=True))
+    start = len(tail)
+    for at in reversed(range(first, len(tail))):
+        row, above = cells(at), texts.codes[filled[:, at].argmax(), rows[rows < tail[at]]]
+        set_off = sparse[at] and steps[at] > np.median(steps)
+        if _TOTAL.fullmatch(labels[at]) and not _occurs(labels[at], texts, above):
+            start = at
+        elif _is_keyed(row[0], cells(at - 1)[0], columns[0]):
+            break
+        elif set_off or (
+            _is_note(row, columns, sparse[at]) and not _occurs(labels[at], texts, above)
+        ):
+            start = at
+        elif not (sparse[at] or _STATISTIC.fullmatch(labels[at])):
+            break
+    return tail[start:]
+
+
+def _occurs(word: str, texts: Texts, codes: Ints) -> bool:
+    return bool(np.array(pc.equal(texts.words, word), dtype=bool)[codes].any())
+
+
+def _is_keyed(key: str, above: str, column: Sequence[str]) -> bool:
+    """Whether a row has an identifier like the others': the next number, or a label such as P17."""
+    if key.isdecimal() and above.isdecimal():
+        return float(key) - float(above) == 1
+    return any(map(str.isdigit, key)) and not is_datum(key) and judge(key, column) is Verdict.FITS
+
+
+def _is_note(row: list[str], columns: Sequence[Sequence[str]], sparse: bool) -> bool:
+    """Whether nothing in a row belongs in its column, and something plainly does not."""
+    verdicts = judge_row(row, columns)
+    if verdicts[Verdict.FITS] or not sparse:
+        return is_labels(verdicts, columns)
+    longest = max(len(cell.split()) for cell in columns[0])
+    sentence = NOTE.match(row[0]) or len(row[0].split()) > max(2, longest + 1)
+    return bool(sentence or verdicts.total() > verdicts[Verdict.OPEN])
