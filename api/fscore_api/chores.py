@@ -1,32 +1,51 @@
 """The work of helper processes. Imports are local, to keep the numeric stack out of the API."""
 
 import hashlib
+from contextlib import suppress
+from importlib.metadata import version
 from uuid import UUID
 
+from fscore.errors import InputError
 from fscore.result import Result
 from fscore.tables.profile import ReadOptions
 from fscore_api.helpers import SharedFile
-from fscore_store import datasets, events, jobs
+from fscore_store import datasets, events, jobs, schema
 from fscore_store.audit import Caller
 from fscore_store.database import Database, Row
+from fscore_store.errors import NotFoundError
+
+_MAX_READINGS = 10
 
 
 def store_upload(
     db: Database, caller: Caller, file: SharedFile, name: str, options: ReadOptions
 ) -> UUID:
+    """The same bytes and options give the same dataset, unless a release reads them otherwise."""
     from fscore.tables.reading import read_table
+    from fscore.tables.table import Table
 
     original = file.read()
-    fingerprint = hashlib.sha256(options.model_dump_json(exclude_none=True).encode())
-    fingerprint.update(original)
-    dataset = datasets.reuse(db, caller, fingerprint.hexdigest())
+    upload = hashlib.sha256(options.model_dump_json(exclude_none=True).encode())
+    upload.update(original)
+    fingerprint = f"{upload.hexdigest()} {version('fscore-service')}"
+    dataset = datasets.reuse(db, caller, fingerprint)
     if dataset is None:
         table = read_table(original, options, db.settings.table_limits)
-        dataset = datasets.add(
-            db, caller, fingerprint.hexdigest(), name, table.profile, original, table.dump()
+        for earlier in _earlier_readings(db, caller, upload.hexdigest()):
+            with suppress(InputError, NotFoundError):  # from a newer release, or just deleted
+                if table.reads_as(Table.load(datasets.content(db, caller, earlier.id, "table"))):
+                    dataset = dataset or datasets.reuse(db, caller, earlier.fingerprint)
+        dataset = dataset or datasets.add(
+            db, caller, fingerprint, name, table.profile, original, table.dump()
         )
     id: UUID = dataset.id
     return id
+
+
+def _earlier_readings(db: Database, caller: Caller, upload: str) -> list[Row]:
+    stored = schema.datasets.c
+    same = (stored.project_id == caller.project_id) & stored.fingerprint.startswith(upload)
+    return db.page(schema.datasets, same, before=None, limit=_MAX_READINGS)[0]
 
 
 def panel_data(db: Database, caller: Caller, id: UUID) -> bytes:

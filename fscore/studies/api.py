@@ -62,7 +62,7 @@ def plan_study(datasets: Datasets, fields: Mapping[str, Any]) -> StudyPlan:
 
 
 def _entries(datasets: Datasets) -> list[dict[str, Any]]:
-    def entry(dataset: Dataset) -> dict[str, Any]:
+    def entry(dataset: object) -> dict[str, Any]:
         return dict(dataset) if isinstance(dataset, Mapping) else {"data": dataset}
 
     if is_source(datasets) or not isinstance(datasets, Iterable):

@@ -38,7 +38,8 @@ def find_footer(texts: Texts, worded: Bools, rows: Ints, lines: Ints) -> Ints:
     seen, spans = np.flatnonzero(filled.any(axis=1))[:COLUMNS_SEEN], filled.sum(axis=0)
     if len(rows) < 3 or not seen.size:
         return rows[:0]
-    sparse, steps = spans <= np.quantile(spans, 0.75) / 2, np.diff(lines[tail], prepend=0)
+    usual = max(np.quantile(spans, 0.75), np.median(spans[:5]))  # notes may outnumber the rows
+    sparse, steps = spans <= usual / 2, np.diff(lines[tail], prepend=0)
     labels = pick(texts.words, texts.codes[filled.argmax(axis=0), tail])
 
     def cells(at: int) -> list[str]:

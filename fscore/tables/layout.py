@@ -28,13 +28,14 @@ def trim(
     keep[blank] = worded[texts.codes[:, blank]].any(axis=0)
     _fill(texts.codes, lines, merges, transposed)
     skipped = []
-    for what, find in [
-        ("Repeats of the header", lambda: _header_repeats(names, texts)),
-        ("Totals", lambda: find_subtotals(texts, worded, np.flatnonzero(keep))),
-    ]:
-        if (rows := find()).size:
-            keep[rows] = False
+
+    def drop(what: str, rows: Ints) -> None:
+        keep[rows] = False
+        if rows.size:
             skipped.append(f"{what} are left out: {rows.size}, from row {lines[rows[0]]}.")
+
+    drop("Repeats of the header", _header_repeats(names, texts))
+    drop("Totals", find_subtotals(texts, worded, np.flatnonzero(keep)))
     for row in [] if transposed else find_footer(texts, worded, np.flatnonzero(keep), lines):
         keep[row] = False
         skipped += left_out([lines[row]], "a footer or a total")

@@ -18,9 +18,8 @@ _GAP = re.compile(GAPS)
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?")
 _INVISIBLE = dict.fromkeys([0x00, 0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF])
 _ALLELES = re.compile(r"(?:([a-z])[/|]?\1 ?)+")
-_USUAL_CASE = re.compile(
-    r"[^a-z]*|[^A-Z]*|(?:[^A-Za-z]*[A-Za-z][a-z]*(?![A-Za-z]))+[^A-Za-z]*|.* .*"
-)
+_ODD_CASE = re.compile(r"(?=[^ ]*$)(?=.*[a-z]).*[A-Za-z0-9][A-Z]")
+"""One word that is not in lower, upper or title case."""
 _DECIMAL_CODE = re.compile(r"[0-9]+\.[0-9]+")
 
 
@@ -76,7 +75,8 @@ KEYS = {"folded": level_key, "figures": figure_key, "exact": tidy}
 def case_matters(spellings: Collection[str]) -> bool:
     """Whether some spellings differ only in case, and are yet different values.
 
-    Genotypes such as `Aa` and `aa` are, and so are labels in no usual case, such as `CcDEe`.
+    Genotypes such as `Aa` and `aa` are, and so are labels in no usual case, such as `CcDEe`
+    or random identifiers.
     """
     twins: dict[str, set[str]] = {}
     for spelling in map(tidy, spellings):
@@ -85,6 +85,7 @@ def case_matters(spellings: Collection[str]) -> bool:
     plain = any(
         re.fullmatch(r"i|iii|[a-z]{2}", key) and not _ALLELES.fullmatch(key) for key in twins
     )
+    random = sum(bool(_ODD_CASE.match(word)) for word in spellings) > max(10, len(spellings) / 2)
     for key, alike in twins.items():
         if len(alike) < 2:
             continue
@@ -92,7 +93,7 @@ def case_matters(spellings: Collection[str]) -> bool:
         one_allele = len(twins) == len(key) == 1 and key not in (*INITIALS, "x")
         if one_allele or (_ALLELES.fullmatch(key) and (mixed or not plain)):
             return True
-        if sum(not _USUAL_CASE.fullmatch(word) for word in alike) > 1:
+        if random or sum(bool(_ODD_CASE.match(word)) for word in alike) > 1:
             return True
     return False
 

@@ -24,9 +24,7 @@ Source = bytes | str | os.PathLike[str] | IO[bytes] | IO[str] | pd.DataFrame | A
 def is_source(given: object) -> bool:
     if isinstance(given, bytes | bytearray | memoryview | str | os.PathLike):
         return True
-    return any(
-        hasattr(type(given), method) for method in ("__arrow_c_stream__", "__enter__", "read")
-    )
+    return hasattr(given, "__arrow_c_stream__") or hasattr(given, "read")
 
 
 def load(source: Any, limits: Limits) -> bytes | pd.DataFrame:

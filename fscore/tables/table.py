@@ -52,7 +52,7 @@ class Table:
         if column in self._cells.epochs:
             first, per_day = EPOCHS[self._cells.epochs[column]]
             since = np.floor(self._cells.numbers_of([column])[0] / per_day)
-            return np.datetime64(first) + since.astype("timedelta64[D]")
+            return np.asarray(np.datetime64(first) + since.astype("timedelta64[D]"))
         positions, spellings = self._cells.spellings(column)
         days = np.array([*read_dates(spellings, name), None], "datetime64[D]")[positions]
         if self._format == b"1":  # in which the year 9999 is no date

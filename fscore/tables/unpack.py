@@ -34,7 +34,7 @@ def sheets(data: bytes, wanted: str | None, cells: int) -> None:
     the cells as CSV, and the merged ranges."""
     try:
         _print_sheets(data, wanted, cells)
-    except calamine.ZipError:
+    except calamine.CalamineError:
         _print_sheets(_repack(data), wanted, cells)
 
 

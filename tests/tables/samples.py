@@ -1,9 +1,15 @@
 """A small table, and ways to save it."""
 
 import io
+import tempfile
+import zipfile
+from datetime import timedelta
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyreadstat
+from hypothesis import settings
 from openpyxl import Workbook
 
 from fscore.tables.profile import ReadOptions
@@ -64,3 +70,24 @@ def workbook(**sheets):
             sheet.append(row)
     book.save(saved)
     return saved.getvalue()
+
+
+def zipped(members, method=zipfile.ZIP_DEFLATED):
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w", method) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return saved.getvalue()
+
+
+def package(form, frame, **how):
+    """A file of SPSS (`sav`), Stata (`dta`) or SAS (`xport`)."""
+    with tempfile.TemporaryDirectory() as folder:
+        getattr(pyreadstat, f"write_{form}")(frame, path := Path(folder) / "table", **how)
+        return path.read_bytes()
+
+
+def fuzz(examples):
+    return settings(
+        max_examples=examples, deadline=timedelta(seconds=10), derandomize=True, database=None
+    )

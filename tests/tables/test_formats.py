@@ -100,12 +100,24 @@ def test_options_override_what_is_detected():
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"),
-    [("Müller", "utf-8"), ("Décès", "cp1252"), ("Терапия", "cp1251"), ("循環器内科", "cp932")],
+    ("word", "encoding"), [("Müller", "utf-8"), ("循環器内科", "utf-8"), ("Décès", "cp1252")]
 )
 def test_one_late_word_settles_the_encoding(word, encoding):
     data = ("a,b\n" + "1,x\n" * 60_000 + f"2,{word}\n").encode(encoding)
     assert labels(read(data), "b")[-1] == word
+
+
+@pytest.mark.parametrize(
+    "name", ["creat µmol/L", "temp °C", "kg/m²", "cost £", "Größe", "año", "WBC x10³/µL", "Âge"]
+)
+def test_one_sign_in_a_western_header_is_not_another_script(name):
+    data = f"age,{name},T °F\n" + "64,88,37.7\n" * 40
+    assert names(read(data.encode("cp1252")))[1:] == [name, "T °F"]
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("Терапия", "cp1251"), ("循環器内科", "cp932")])
+def test_other_code_pages_are_read_by_name(word, encoding):
+    assert labels(read(f"a,b\n1,{word}\n".encode(encoding), encoding=encoding), "b") == [word]
 
 
 def test_the_format_comes_from_the_content(tmp_path):
@@ -198,7 +210,7 @@ def test_arff_keeps_its_declared_categories():
     assert labels(table, "note") == ["l'été, froid", "b", "c"]
 
 
-@pytest.mark.parametrize("row", ["1,2", "1,2,c,d", "{0 1}"])
+@pytest.mark.parametrize("row", ["1,2", "1,2,c,d", "{9 1}", "1,4,c", "1,2,c,{5}"])
 def test_a_bad_arff_row_is_refused_with_its_line(row):
     with pytest.raises(InputError, match=r"ine 12 "):
         read(ARFF + row)

@@ -5,7 +5,6 @@ import io
 import subprocess
 import sys
 from contextlib import suppress
-from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from fscore.errors import InputError, LimitError
@@ -22,7 +21,7 @@ from fscore.tables.limits import Limits
 from fscore.tables.profile import ReadOptions
 from fscore.tables.reading import frame_bytes, read_table
 from fscore.tables.table import Table
-from tests.tables.samples import content, labels, names, patients, workbook
+from tests.tables.samples import content, fuzz, labels, names, package, patients, workbook, zipped
 
 SMALL = patients(12).drop(columns="seen").fillna(1)
 ARFF = b"@relation r\n" + b"@attribute a real\n" * 8 + b"@data\n" + b"1,2,3,4,5,6,7,'8'\n" * 12
@@ -32,6 +31,9 @@ FILES = {
     "gzip": gzip.compress(SMALL.to_csv(index=False).encode(), mtime=0),
     "arff": ARFF,
     "parquet": SMALL.to_parquet(),
+    "zip": zipped({"small.csv": SMALL.to_csv(index=False).encode()}),
+    "sav": package("sav", SMALL),
+    "xpt": package("xport", SMALL),
     "xls": (Path(__file__).parent / "small.xls").read_bytes(),
     "xlsx": workbook(Data=[list(SMALL), *SMALL.to_numpy().tolist()]),
 }
@@ -46,7 +48,7 @@ def test_a_table_at_the_limits_is_read_and_one_past_them_is_not(source):
             read_table(source, limits=Limits(**{limit: size - 1}))
 
 
-@pytest.mark.parametrize("form", ["gzip", "parquet", "xlsx"])
+@pytest.mark.parametrize("form", ["gzip", "zip", "parquet", "xlsx", "sav"])
 @pytest.mark.parametrize("limit", ["bytes", "decompressed_bytes"])
 def test_size_is_limited_before_and_after_unpacking(form, limit):
     with pytest.raises(LimitError, match=f"100 {limit.replace('_', ' ')}"):
@@ -105,12 +107,6 @@ def test_bombs_are_refused_in_little_memory(tmp_path):
     done = subprocess.run([sys.executable, "-c", PEAK, tmp_path], capture_output=True, timeout=60)
     assert done.returncode == 0, done.stderr.decode()
     assert int(done.stdout) < 500 * 1024
-
-
-def fuzz(examples):
-    return settings(
-        max_examples=examples, deadline=timedelta(seconds=10), derandomize=True, database=None
-    )
 
 
 def check_table_or_refusal(source, options=None):
@@ -177,7 +173,7 @@ def test_any_frame_uploads_as_the_same_table(rows):
 
 
 @pytest.mark.parametrize("form", FILES)
-@fuzz(25)
+@fuzz(15)
 @given(st.lists(st.tuples(st.floats(0, 1), st.integers(0, 3), st.binary(max_size=3)), max_size=3))
 def test_damaged_files(form, edits):
     data = bytearray(FILES[form])

@@ -23,7 +23,7 @@ EXACT = (
 
 def test_export_gives_back_what_the_file_said():
     table = Table.load(read(EXACT).dump())
-    assert write_csv(table.cells(names(table))).decode() == EXACT
+    assert write_csv(table.cells(names(table))).decode("utf-8-sig") == EXACT
 
 
 @pytest.mark.parametrize("columns", [slice(None), slice("age", "weight"), slice("ward", "ward")])
@@ -35,12 +35,12 @@ def test_a_dumped_table_loads_whole(columns):
 
 def test_a_table_stored_in_format_1_opens():
     table = Table.load((Path(__file__).parent / "format-1.arrows").read_bytes())
-    assert write_csv(table.cells(names(table))).decode() == EXACT
+    assert write_csv(table.cells(names(table))).decode("utf-8-sig") == EXACT
 
 
 def test_a_later_format_is_refused():
     sink = io.BytesIO()
-    pa.ipc.new_stream(sink, pa.schema([], metadata={"fscore.table": "2"})).close()
+    pa.ipc.new_stream(sink, pa.schema([], metadata={"fscore.table": "99"})).close()
     with pytest.raises(InputError, match="newer"):
         Table.load(sink.getvalue())
 
@@ -61,6 +61,6 @@ def test_every_form_works_on_one_row():
 )
 def test_no_text_becomes_a_formula(text, dtype):
     frame = pd.DataFrame({text: pd.Series([text, "-1.5", None], dtype=dtype), "n": [-1, -2, 3]})
-    rows = list(csv.reader(io.StringIO(write_csv(frame).decode(), newline="")))
+    rows = list(csv.reader(io.StringIO(write_csv(frame).decode("utf-8-sig"), newline="")))
     assert rows == [[f"'{text}", "n"], [f"'{text}", "-1"], ["-1.5", "-2"], ["", "3"]]
     assert frame.iloc[0, 0] == text

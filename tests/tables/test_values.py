@@ -1,6 +1,7 @@
 """What a cell means: gaps, numbers, levels and dates."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fscore.errors import InputError
@@ -175,3 +176,39 @@ def test_dates_are_never_guessed(cells, code):
     with pytest.raises(InputError) as refusal:
         column(cells).dates("x")
     assert refusal.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "first"),
+    [
+        ("admit_date", [23_406, 23_000], "2024-01-31"),
+        ("RANDDT", [23_406, 23_000], "2024-01-31"),
+        ("dob", [-7_305, 5_000], "1940-01-01"),
+        ("birth_date", [14_611, 25_000], "1940-01-01"),
+        ("visit_date", [13_926_038_400, 13_900_000_000], "2024-01-31"),
+        ("admit_dttm", [2_022_321_600, 2_000_000_000], "2024-01-31"),
+        ("admit_datetime", [2_022_321_600_000, 2_000_000_000_000], "2024-01-31"),
+    ],
+)
+def test_day_numbers_of_statistics_packages_are_dates_under_such_a_name(name, numbers, first):
+    table = column([*numbers, ""], name)
+    assert table.profile.columns[1].kind == "date"
+    assert table.dates(name)[::2].astype(str).tolist() == [first, "NaT"]
+    assert column(numbers).profile.columns[1].kind == "numeric"
+
+
+@pytest.mark.parametrize("write", [str, lambda wait: str(wait.to_pytimedelta())])
+def test_durations_are_days_as_in_a_frame(write):
+    waits = pd.to_timedelta(np.arange(-3, 40) * 25_000.5, "s")
+    table = column(list(map(write, waits)))
+    assert table.profile.columns[1].kind == "numeric"
+    np.testing.assert_allclose(
+        table.numbers(["x"]), read(pd.DataFrame({"x": waits})).numbers(["x"])
+    )
+
+
+@pytest.mark.parametrize(
+    "cells", [["1,5", "2,5", "1", "2"], ["0,8", "1,2", "1,3", "1"], ["1,2", "2,1", "1", "2"]]
+)
+def test_decimal_commas_are_not_ticked_options(cells):
+    assert column(cells * 5).numbers(["x"])[0, 0] == float(cells[0].replace(",", "."))
