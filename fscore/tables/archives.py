@@ -1,5 +1,6 @@
 """Unpack a gzip or zip file, and refuse one that is past the limits before it is held."""
 
+import csv
 import gzip
 import io
 import re
@@ -15,12 +16,13 @@ from fscore.tables.records import RECORD_BYTES, find_delimiter, skip
 
 ZIP = b"PK\x03\x04"
 
-_CHUNK, _SMALL_BYTES = 1 << 20, 1 << 25
+_CHUNK, _SMALL_BYTES, _LONG_LINE = 1 << 20, 1 << 25, 1 << 16
 _WORKBOOK_PART = re.compile(r"(?i)/?(\[content_types\]\.xml|xl[/\\]workbook\..*|mimetype)")
 _NO_TABLE = re.compile(
     r"(?i)/$|(^|/)([._]|readme|licen[cs]e)|\.(pdf|docx?|rtf|md|html?|json|xml|names|png|jpe?g)$"
 )
 _QUOTED = re.compile(rb'"(?<![^,;|\s]")[^"]*+(?:""[^"]*+)*+"')
+_OPEN = re.compile(rb'"(?<![^,;|\s]")')
 _BLANK = b" \t,;|"
 
 Opener = Callable[[], IO[bytes] | gzip.GzipFile]
@@ -108,21 +110,28 @@ def _measure(chunks: Iterator[bytes], limits: Limits, rows_limit: str) -> None:
     lines, rows, cells = 0, -1, 0
     for chunk in chunks:
         text = rest + (chunk.replace(b"\0", b"") or chunk)
-        end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
+        if not delimiter:
+            sample = text.decode("latin-1").encode()
+            delimiter = find_delimiter(sample, skip(sample, 0), limits).encode()
+            cells = -max(line.count(delimiter) + 1 for line in text.splitlines()[:100])  # a header
+        # A cell that is still open at the end of the chunk waits for the next, as does its line.
+        text = _QUOTED.sub(b"x", text) if b'"' in text else text
+        opened = _OPEN.search(text) if b'"' in text else None
+        end = max(text.rfind(mark, 0, opened.start() if opened else None) for mark in b"\r\n") + 1
         text, rest = text[:end], text[end:]
         if len(rest) > RECORD_BYTES:
             raise LimitError(
                 "too_many_columns", f"A line is past the limit of {RECORD_BYTES:,} bytes."
             )
-        if not text:
-            continue
-        if not delimiter:
-            sample = text.decode("latin-1").encode()
-            delimiter = find_delimiter(sample, skip(sample, 0), limits).encode()
-            cells = -max(line.count(delimiter) + 1 for line in text.splitlines())  # the header
-        text = _QUOTED.sub(b"x", text) if b'"' in text else text
         filled = len(text.translate(None, _BLANK).split())
         lines += max(text.count(b"\n"), text.count(b"\r"))
+        for line in text.splitlines() if 0 < filled < len(text) / _LONG_LINE else ():
+            limits.check("columns", line.count(delimiter) + 1)
+            if max(map(len, line.split(delimiter))) > csv.field_size_limit():
+                raise LimitError(
+                    "too_long",
+                    f"A cell is past the limit of {csv.field_size_limit():,} characters.",
+                )
         rows, cells = rows + filled, cells + filled + text.count(delimiter)
         limits.check(rows_limit, rows)
         limits.check("rows", lines // 2 - _CHUNK)  # blank lines take time too

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
 
 from fscore.errors import InputError
-from fscore.tables.grid import Grid, Texts
+from fscore.tables.grid import Grid, Texts, matches, pick
 from fscore.tables.levels import level_key, match_levels
 from fscore.tables.limits import Limits
 from fscore.tables.profile import Reading
-from fscore.tables.records import LINE
+from fscore.tables.records import LINE, count_lines
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
@@ -18,7 +20,6 @@ _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{|(?!relat
 # To Weka a space parts values as a comma does. Other programs leave spaces in them unquoted.
 _VALUE = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}]+")
 _SPACED_VALUE = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}][^\t,%{{}}]*")
-_MARKED = re.compile(r"""['"%{]""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _DATE_PART = re.compile(r"'([^']*)'|([A-Za-z])\2*|%")
 _DIRECTIVES = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A"} | {
@@ -35,7 +36,8 @@ def is_arff(text: bytes) -> bool:
 
 
 def read_arff(text: bytes, reading: Reading, limits: Limits) -> Grid:
-    lines = _lines(text, limits)
+    limits.check("rows", (count_lines(text, len(text)) - limits.columns) // 2)  # blank ones too
+    lines = _lines(text)
     names: list[str] = []
     parsers: dict[int, Parser] = {}
     first_levels: dict[int, str] = {}
@@ -57,47 +59,62 @@ def read_arff(text: bytes, reading: Reading, limits: Limits) -> Grid:
             raise InputError("bad_arff", f"Line {number} is not a flat `@attribute` or `@data`.")
     if not names:
         raise InputError("bad_arff", "The ARFF file has no @attribute lines.")
-    limits.check("cells", text.count(b"\n{") * len(names))  # sparse rows are larger than they look
+    sparse_rows = text.count(b"{") - len(first_levels)
+    limits.check("cells", sparse_rows * len(names))  # they are larger than they look
     zeros = [first_levels.get(at, "0") for at in range(len(names))]
-    texts = Texts.from_rows(_rows(lines, names, parsers, zeros, limits), len(names), limits)
+    numbers: list[int] = []
+    texts = Texts.from_rows(_rows(lines, zeros, numbers, limits), len(names), limits)
+    quoted = matches(texts.words, "^['\"]")[texts.codes].any(axis=1)
+    parsers = dict.fromkeys(np.flatnonzero(quoted).tolist(), _unquote) | parsers
+    texts = _parse(texts, parsers, names, numbers)
     return Grid(names, texts, reading, categorical=frozenset(first_levels))
 
 
-def _lines(text: bytes, limits: Limits) -> Lines:
+def _parse(texts: Texts, parsers: dict[int, Parser], names: list[str], lines: list[int]) -> Texts:
+    """Each different value of a column goes through the column's parser once."""
+    parsed: list[str] = []
+    for at, parse in parsers.items():
+        used, firsts, places = np.unique(texts.codes[at], return_index=True, return_inverse=True)
+        texts.codes[at] = len(texts.words) + len(parsed) + places
+        for row, written in zip(firsts.tolist(), pick(texts.words, used), strict=True):
+            try:
+                parsed.append(parse(written).strip())
+            except (ValueError, re.error):
+                raise InputError(
+                    "bad_arff",
+                    f"Line {lines[row]} has {written!r}, which the declaration of {names[at]!r} "
+                    "does not allow. Mend the value or the declaration.",
+                ) from None
+    return Texts(texts.codes, pa.concat_arrays([texts.words, pa.array(parsed, pa.large_string())]))
+
+
+def _lines(text: bytes) -> Lines:
     for number, found in enumerate(LINE.finditer(text), 1):
-        limits.check("rows", (number - limits.columns) // 2)  # blank lines and comments too
         if (line := found[0].decode().strip()) and not line.startswith("%"):
             yield number, line
 
 
 def _rows(
-    lines: Lines, names: list[str], parsers: dict[int, Parser], zeros: list[str], limits: Limits
+    lines: Lines, zeros: list[str], numbers: list[int], limits: Limits
 ) -> Iterator[list[str]]:
+    """The values of each row, whose line is added to `numbers`."""
     for number, line in lines:
-        limits.check("columns", max(line.count(","), line.count("\t")) // 4)
-        cells = _sparse(line, zeros) if line.startswith("{") else _dense(line, len(names))
-        if len(cells) != len(names):
+        if len(line) > limits.columns:
+            limits.check("columns", sum(map(line.count, ", \t")) // 4)
+        cells = _sparse(line, zeros) if line[0] == "{" else _dense(line, len(zeros))
+        if len(cells) != len(zeros):
             raise InputError(
                 "ragged_row",
-                f"The row on line {number} does not have one value for each of the {len(names)} "
+                f"The row on line {number} does not have one value for each of the {len(zeros)} "
                 "attributes, or has a weight. Mend or remove the row.",
             )
-        if "'" in line or '"' in line:
-            cells = [cell if at in parsers else _unquote(cell) for at, cell in enumerate(cells)]
-        for at, parse in parsers.items():
-            try:
-                cells[at] = parse(cells[at])
-            except (ValueError, re.error):
-                raise InputError(
-                    "bad_arff",
-                    f"Line {number} has {cells[at]!r}, which the declaration of {names[at]!r} does "
-                    "not allow. Mend the value or the declaration.",
-                ) from None
+        numbers.append(number)
         yield cells
 
 
 def _dense(line: str, width: int) -> list[str]:
-    if not _MARKED.search(line) and len(cells := line.split(",")) == width:
+    marked = "'" in line or '"' in line or "%" in line or "{" in line
+    if not marked and len(cells := line.split(",")) == width:
         return cells
     cells = _values(line, _SPACED_VALUE)
     return cells if len(cells) == width else _values(line, _VALUE)
@@ -122,11 +139,10 @@ def _values(line: str, value: re.Pattern[str]) -> list[str]:
 def _nominal(levels: list[str]) -> Parser:
     declared = set(levels)
 
-    @lru_cache(maxsize=len(levels) + 10)
     def parse(written: str) -> str:
-        if written.strip() == "?":
+        if written == "?":
             return ""
-        if (value := _unquote(written.strip())) in declared:
+        if (value := _unquote(written)) in declared:
             return value
         if not level_key(value):
             return ""
@@ -148,7 +164,7 @@ def _date(java_format: str) -> Parser:
     python_format = _DATE_PART.sub(directive, java_format)
 
     def parse(written: str) -> str:
-        if not level_key(value := _unquote(written.strip())):
+        if not level_key(value := _unquote(written)):
             return ""
         moment = datetime.strptime(value, python_format).replace(tzinfo=None)
         return str(moment).removesuffix(" 00:00:00")

@@ -184,7 +184,7 @@ def _carefully(
     lines: list[int] = []
 
     def rows() -> Iterator[list[str]]:
-        for record in records(text, delimiter, header):
+        for record in records(text, delimiter, header, limits):
             if record.cells:
                 lines.append(record.line)
                 yield shape.fit(record)

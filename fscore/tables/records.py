@@ -41,17 +41,19 @@ def count_lines(text: bytes, end: int) -> int:
     return text.count(b"\n", 0, end) + text.count(b"\r", 0, end) - text.count(b"\r\n", 0, end)
 
 
-def records(text: bytes, delimiter: str, after: Record) -> Iterator[Record]:
+def records(text: bytes, delimiter: str, after: Record, limits: Limits) -> Iterator[Record]:
     """The records that follow one. Blank ones have no cells."""
     start = end = after.end
-    last_line = after.last_line
+    last_line, marks = after.last_line, 0
 
     def lines() -> Iterator[str]:
-        nonlocal end
+        nonlocal end, marks
         for found in LINE.finditer(text, end):
             end = found.end()
             if end - start > RECORD_BYTES:
                 raise csv.Error
+            if end - start > limits.columns:  # before each of millions of cells becomes an object
+                limits.check("columns", (marks := marks + found[0].count(delimiter.encode())) // 4)
             yield found[0].decode()
 
     reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
@@ -63,7 +65,7 @@ def records(text: bytes, delimiter: str, after: Record) -> Iterator[Record]:
             yield Record(
                 cells if any(map(str.strip, cells)) else [], last_line + 1, lines_read, end
             )
-            start, last_line = end, lines_read
+            start, last_line, marks = end, lines_read, 0
     except csv.Error as error:
         raise InputError(
             "bad_quotes",
@@ -86,7 +88,7 @@ def _check_quotes(written: str, delimiter: str, cells: int) -> None:
 def first_records(text: bytes, delimiter: str, top: Record, limits: Limits) -> Iterator[Record]:
     """The first records that are not blank: fewer of them in a wide table."""
     rows = cells = 0
-    for record in islice(records(text, delimiter, top), _HEAD_LINES):
+    for record in islice(records(text, delimiter, top, limits), _HEAD_LINES):
         if record.cells:
             limits.check("columns", len(record.cells))
             yield record

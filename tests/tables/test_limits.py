@@ -85,6 +85,34 @@ def bombs():
     }
 
 
+def packed_bombs():
+    def repeated(header, row, megabytes=1200):
+        return gzip.compress(header) + gzip.compress(row * (4_000_000 // len(row))) * (
+            megabytes // 4
+        )
+
+    wide = b"1," * 999 + b"1\n"
+    return {
+        "rows": repeated(b"a,b\n", b"1,2\n"),
+        "rows in utf-16": repeated("a,b\n".encode("utf-16"), "1,2\n".encode("utf-16-le")),
+        "rows in a zip": zipped({"a.csv": b"a,b\n" + b"1,2\n" * 20_000_000}),
+        "cells": repeated(wide, wide, 204),
+        "columns": repeated(b"a,b\n" + b"1,2\n" * 400_000, b"1," * 200_000 + b"1\n", 240),
+        "one line": repeated(b"a,b\n", b"x"),
+        "one line of cells": repeated(b"a,b\n1,2\n", b"11,", 16),
+        "long cells": repeated(b"a,b\n", b"1," + b"x" * 900_000 + b"\n", 240),
+        "blank lines": repeated(b"a,b\n1,2\n", b"\n"),
+        "no text": repeated(b"PAR1\0", b"\0"),
+        "sparse arff": repeated(b"@attribute a real\n" * 1000 + b"@data\n", b" {}\n", 4),
+    }
+
+
+def test_a_large_packed_table_is_measured_by_its_rows_and_not_its_lines():
+    rows = b"".join(b'%d,"%s"\n' % (at, (b"word, " * 700 + b"\n") * 4) for at in range(2100))
+    data = gzip.compress(b"n,note\n" + rows + b",\n" * 900, 1)
+    assert read_table(data, limits=Limits(rows=6000, cells=10_000)).profile.rows == 2100
+
+
 PEAK = """
 import pathlib, sys
 from fscore.errors import LimitError
@@ -92,7 +120,7 @@ from fscore.tables.limits import Limits
 from fscore.tables.reading import read_table
 for path in pathlib.Path(sys.argv[1]).iterdir():
     try:
-        read_table(path, limits=Limits(rows=100_000, decompressed_bytes=1 << 26))
+        read_table(path, limits=Limits.model_validate_json(sys.argv[2]))
         sys.exit(f"read {path}")
     except LimitError:
         pass
@@ -101,10 +129,15 @@ print(pathlib.Path("/proc/self/status").read_text().partition("VmHWM:")[2].split
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
-def test_bombs_are_refused_in_little_memory(tmp_path):
-    for name, data in bombs().items():
+@pytest.mark.parametrize(
+    ("make", "limits"),
+    [(bombs, '{"rows": 100000, "decompressed_bytes": 67108864}'), (packed_bombs, "{}")],
+    ids=["lowered limits", "default limits"],
+)
+def test_bombs_are_refused_in_little_memory(tmp_path, make, limits):
+    for name, data in make().items():
         (tmp_path / name).write_bytes(data)
-    done = subprocess.run([sys.executable, "-c", PEAK, tmp_path], capture_output=True, timeout=60)
+    done = subprocess.run([sys.executable, "-c", PEAK, tmp_path, limits], capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     assert int(done.stdout) < 500 * 1024
 

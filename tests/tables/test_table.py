@@ -64,3 +64,9 @@ def test_no_text_becomes_a_formula(text, dtype):
     rows = list(csv.reader(io.StringIO(write_csv(frame).decode("utf-8-sig"), newline="")))
     assert rows == [[f"'{text}", "n"], [f"'{text}", "-1"], ["-1.5", "-2"], ["", "3"]]
     assert frame.iloc[0, 0] == text
+
+
+def test_a_reading_is_compared_with_a_table_stored_in_format_1():
+    stored = Table.load((Path(__file__).parent / "format-1-folded.arrows").read_bytes())
+    assert stored.reads_as(stored)
+    assert not read(EXACT).reads_as(stored)
