@@ -40,7 +40,7 @@ def outcome(frame, **fields):
 
 
 def cells(data):
-    return list(csv.reader(io.StringIO(data.decode())))
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"))))
 
 
 def codes(result):
