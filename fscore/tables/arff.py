@@ -22,8 +22,9 @@ _VALUE = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}]+")
 _SPACED_VALUE = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}][^\t,%{{}}]*")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _DATE_PART = re.compile(r"'([^']*)'|([A-Za-z])\2*|%")
+_ZONE = re.compile(r" ?(?:[A-Z]{0,3}[-+][\d:]{2,5}|[A-Z]{1,5})$")
 _DIRECTIVES = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A"} | {
-    java: f"%{python}" for java, python in zip("yMdDHhmsSaEZXz", "YmdjHIMSfpazzZ", strict=True)
+    java: f"%{python}" for java, python in zip("yMdDHhmsSaE", "YmdjHIMSfpa", strict=True)
 }
 
 Lines = Iterator[tuple[int, str]]
@@ -161,12 +162,14 @@ def _date(java_format: str) -> Parser:
         literal = (part[1] or "'" if part[1] is not None else part[0]).replace("%", "%%")
         return _DIRECTIVES.get(part[0]) or _DIRECTIVES.get(part[2], literal)
 
-    python_format = _DATE_PART.sub(directive, java_format)
+    # Days are used as they are written, and Python knows few of Java's zones.
+    local_format, zoned = re.subn(r" ?[zZX]+$", "", java_format)
+    python_format = _DATE_PART.sub(directive, local_format)
 
     def parse(written: str) -> str:
         if not level_key(value := _unquote(written)):
             return ""
-        moment = datetime.strptime(value, python_format).replace(tzinfo=None)
+        moment = datetime.strptime(_ZONE.sub("", value) if zoned else value, python_format)
         return str(moment).removesuffix(" 00:00:00")
 
     return parse

@@ -11,10 +11,17 @@ from fscore.tables.values import is_value
 RULE = re.compile(r"(?=.*(--|==))[-=+|: ]+")
 """A drawn line."""
 NOTE = re.compile(
-    rf"(?i){RULE.pattern}$|[#!*†‡©]|//|-- |\w[\w ]*:( |$)"
+    rf"(?i){RULE.pattern}$|[#!*†‡©]|//|-- |```|\w[\w ]*:( |$)"
     r"|(notes?|sources?|legend|key|abbreviations)$"
 )
 """How comments and footnotes begin."""
+TOTAL = re.compile(
+    r"(?i)((grand|sub) ?)?(totals?|totale|sum|summe|gesamt|mean|average|median)( ?\(.*\))?\W*"
+)
+STATISTIC = re.compile(
+    r"(?i)(sd|std|min|max|minimum|maximum|(\w+ )?count|n|(total|number of|no\. of) \w+)\W*"
+)
+"""Labels of summaries that are also names and levels, and so prove nothing alone."""
 
 _PLACEHOLDERS = {"", "?", "-", ".", "na", "n/a", "nan", "null"}
 _NOT_KNOWN = re.compile(r"(?i)\W*(unk|unknown|missing|n\.?d|not \w+|refused|declined|pending)\W*")

@@ -91,8 +91,10 @@ def count_words(
             facts, padded, len(values), cells.words.take(codes[forms == CODE])
         )
         coded = role == "code" or not (facts.numeric or plain.present)
-    if declared or (folded < len(words) and case_matters(words.to_pylist())):
+    if declared:
         facts.rule = "exact"
+    elif folded < len(words) and case_matters(words.to_pylist()):
+        facts.rule = "cased"
     elif coded and matches(words, r"^\d+\.(\d*[1-9]|\d\d)\d*$").any():  # 1.0 is still 1
         facts.rule = "figures"
     if facts.rule != "folded":

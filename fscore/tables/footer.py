@@ -1,22 +1,26 @@
 """Find the totals and footnotes that stand in a table's own columns."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow.compute as pc
 
 from fscore.arrays import Bools, Ints
-from fscore.tables.evidence import NOTE, Verdict, is_datum, is_labels, judge, judge_row
+from fscore.tables.evidence import (
+    NOTE,
+    STATISTIC,
+    TOTAL,
+    Verdict,
+    is_datum,
+    is_filled,
+    is_labels,
+    judge,
+    judge_row,
+)
 from fscore.tables.grid import Texts, matches, pick
 from fscore.tables.header import COLUMNS_SEEN
 
 _FOOTER_ROWS, _BODY_ROWS, _WIDEST = 200, 50, 2000
-_TOTAL = re.compile(
-    r"(?i)((grand|sub) ?)?(totals?|totale|sum|summe|gesamt|mean|average|median)( ?\(.*\))?\W*"
-)
-# These are also names and levels, so they count only below a total.
-_STATISTIC = re.compile(r"(?i)(sd|std|min|max|minimum|maximum|count|n)\W*")
 
 
 def find_subtotals(texts: Texts, worded: Bools, rows: Ints) -> Ints:
@@ -25,7 +29,7 @@ def find_subtotals(texts: Texts, worded: Bools, rows: Ints) -> Ints:
     marked = worded[first]
     if not 0 < marked.sum() <= len(rows) / 2:
         return rows[:0]
-    totals = rows[marked][matches(texts.words.take(first[marked]), f"^(?:{_TOTAL.pattern})$")]
+    totals = rows[marked][matches(texts.words.take(first[marked]), f"^(?:{TOTAL.pattern})$")]
     leading = texts.codes[1:10]
     keys = leading[worded[leading[:, rows[~marked]]].all(axis=1)]
     return rows[:0] if worded[keys[:, totals]].all(axis=0).any() else totals
@@ -46,7 +50,7 @@ def find_footer(texts: Texts, worded: Bools, rows: Ints, lines: Ints) -> Ints:
         return pick(texts.words, texts.codes[seen, tail[at]])
 
     def is_odd(at: int) -> bool:
-        summary = _TOTAL.fullmatch(labels[at]) or _STATISTIC.fullmatch(labels[at])
+        summary = TOTAL.fullmatch(labels[at]) or STATISTIC.fullmatch(labels[at])
         return bool(sparse[at] or summary or (has_data and not any(map(is_datum, cells(at)))))
 
     has_data, first = any(map(is_datum, cells(0))), len(tail)
@@ -58,7 +62,9 @@ def find_footer(texts: Texts, worded: Bools, rows: Ints, lines: Ints) -> Ints:
     for at in reversed(range(first, len(tail))):
         row, above = cells(at), texts.codes[filled[:, at].argmax(), rows[rows < tail[at]]]
         set_off = sparse[at] and steps[at] > np.median(steps)
-        if _TOTAL.fullmatch(labels[at]) and not _occurs(labels[at], texts, above):
+        if _is_summary(labels[at], row[0], columns[0], sparse[at]) and not _occurs(
+            labels[at], texts, above
+        ):
             start = at
         elif _is_keyed(row[0], cells(at - 1)[0], columns[0]):
             break
@@ -66,9 +72,16 @@ def find_footer(texts: Texts, worded: Bools, rows: Ints, lines: Ints) -> Ints:
             _is_note(row, columns, sparse[at]) and not _occurs(labels[at], texts, above)
         ):
             start = at
-        elif not (sparse[at] or _STATISTIC.fullmatch(labels[at])):
+        elif not (sparse[at] or STATISTIC.fullmatch(labels[at])):
             break
     return tail[start:]
+
+
+def _is_summary(label: str, key: str, keys: Sequence[str], sparse: bool) -> bool:
+    """Max is a name too, but not among numbers, or among numbered labels in a sparse row."""
+    if key and STATISTIC.fullmatch(key):
+        return judge(key, keys) is Verdict.OVER_NUMBERS or (sparse and _is_numbered(keys))
+    return bool(TOTAL.fullmatch(label))
 
 
 def _occurs(word: str, texts: Texts, codes: Ints) -> bool:
@@ -87,6 +100,16 @@ def _is_note(row: list[str], columns: Sequence[Sequence[str]], sparse: bool) -> 
     verdicts = judge_row(row, columns)
     if verdicts[Verdict.FITS] or not sparse:
         return is_labels(verdicts, columns)
-    longest = max(len(cell.split()) for cell in columns[0])
-    sentence = NOTE.match(row[0]) or len(row[0].split()) > max(2, longest + 1)
-    return bool(sentence or verdicts.total() > verdicts[Verdict.OPEN])
+    for at, (cell, column) in enumerate(zip(row, columns, strict=True)):
+        verdict = judge(cell, column) if is_filled(cell) else None
+        # A short new word may be a rare category, and a sentence may be a patient's comment.
+        wordy = len(cell.split()) > max(2, *(len(other.split()) for other in column))
+        if verdict is Verdict.OVER_NUMBERS or (
+            (verdict is Verdict.UNSEEN or (verdict and not at)) and (wordy or NOTE.match(cell))
+        ):
+            return True
+    return bool(row[0]) and judge(row[0], columns[0]) is Verdict.UNSEEN and _is_numbered(columns[0])
+
+
+def _is_numbered(column: Sequence[str]) -> bool:
+    return all(any(map(str.isdigit, cell)) for cell in column)

@@ -150,10 +150,24 @@ def _is_all_names(rows: list[list[str]], at: int) -> bool:
 
 def _count_label_rows(names: list[str], below: list[list[str]]) -> int:
     """How many rows under the names hold units, types, questions or a rule, and no patient."""
-    wordy = takewhile(lambda row: sum(map(is_datum, row)) <= len(row) / 4, below[:-1][:_LABEL_ROWS])
-    for count in range(len(list(wordy)), 0, -1):
+
+    def is_ranks(row: list[str]) -> bool:
+        """Between rows of labels, cBioPortal has one of small numbers."""
+        return all(re.fullmatch(r"#?\d{0,4}", cell) for cell in row)
+
+    def is_wordy(row: list[str]) -> bool:
+        return sum(map(is_datum, row)) <= len(row) / 4
+
+    wordy = list(takewhile(is_wordy, below[:-1][:_LABEL_ROWS]))
+    most = len(wordy)
+    if wordy and is_ranks(below[most]) and most + 2 < len(below) and is_wordy(below[most + 1]):
+        most += 2
+    for count in range(most, 0, -1):
         columns = list(zip(*below[count:], strict=True))
-        if all(_describes(row, names, columns) for row in below[:count]):
+        judged = (
+            row for at, row in enumerate(below[:count]) if at != len(wordy) or at == count - 1
+        )
+        if all(_describes(row, names, columns) for row in judged):
             return count
     return 0
 

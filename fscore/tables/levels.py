@@ -68,7 +68,12 @@ def figure_key(spelling: str) -> str:
     return spelling if _DECIMAL_CODE.fullmatch(spelling) else level_key(spelling)
 
 
-KEYS = {"folded": level_key, "figures": figure_key, "exact": tidy}
+def case_key(spelling: str) -> str:
+    """As `level_key`, for a column in which `Aa` is not `aa`."""
+    return tidy(unicodedata.normalize("NFKC", spelling)).rstrip(".")
+
+
+KEYS = {"folded": level_key, "figures": figure_key, "cased": case_key, "exact": tidy}
 """The ways in which a column's spellings become its levels."""
 
 
@@ -146,7 +151,7 @@ def merge_levels(
         members.setdefault(key, []).append(position)
     numbers = sorted((float(key), key) for key in members if _NUMBER.fullmatch(key))
     levels = {key: members.pop(key) for _, key in numbers}
-    for key in sorted(sorted(members), key=level_key) if rule == "exact" else sorted(members):
+    for key in sorted(members) if rule == "folded" else sorted(sorted(members), key=level_key):
         _, commonest = min((-counts[position], spellings[position]) for position in members[key])
         levels[tidy(commonest)] = members[key]
     return levels

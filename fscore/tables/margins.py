@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from itertools import islice, pairwise
 
-from fscore.tables.evidence import NOTE, RULE, is_datum
+from fscore.tables.evidence import NOTE, RULE, STATISTIC, TOTAL, is_datum
 from fscore.tables.limits import Limits
 from fscore.tables.records import LINE, Record, count_lines
 
@@ -83,6 +83,9 @@ def footer(text: bytes, delimiter: str, head: list[Record]) -> tuple[int, list[i
     set_off = written[0] > 0 and bool(lines[-2:][0].strip())
     wordy = len(label.split()) > 2 or (set_off and not any(map(str.isdigit, label)))
     alone = len(others) < width / 2 and not any(map(is_datum, others))
-    if not (NOTE.match(label) or _ROW_COUNT.fullmatch(label) or (wordy and alone)):
+    counted = len(others) == 1 and (
+        TOTAL.fullmatch(label) or (" " in label and STATISTIC.fullmatch(label))
+    )
+    if not (NOTE.match(label) or _ROW_COUNT.fullmatch(label) or counted or (wordy and alone)):
         return len(text), []
     return end, [count_lines(text, end) + 1 + at for at in (written[0], written[-1])]

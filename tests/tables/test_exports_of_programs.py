@@ -54,6 +54,7 @@ EXPORTS = {
         [["#Code", *QUESTIONS[2:], "Age"], ["#STRING", *TYPES[1:]], ["#1", *"1111"], NAMES, *body],
         "\t",
     ),
+    "cbioportal without its marks": lambda body: text([NAMES, TYPES, [*"11191"], QUESTIONS, *body]),
     "comments": lambda body: '# made by "x, on Monday\n' * 200 + text([NAMES, *body]),
     "comment below the names": lambda body: text([NAMES, ["# checked"], *body]),
     "types and units": lambda body: text([NAMES, TYPES, ["", "years", "mg/L", "", ""], *body]),
@@ -86,6 +87,8 @@ EXPORTS = {
     "scattered footnotes": lambda body: workbook(
         Data=[NAMES, *body, ["Notes"], [None, "in years"], [None, None, None, "two sites only"]]
     ),
+    "row count": lambda body: text([NAMES, *body, ["Row count", len(body)]]),
+    "row count in a sheet": lambda body: workbook(Data=[NAMES, *body, ["Count", len(body)]]),
     "labels at the end": lambda body: text([NAMES, *body, TYPES]),
 }
 
@@ -184,6 +187,10 @@ def test_a_patient_with_no_identifier_is_kept_for_an_outcome(odd, place, name):
 def test_a_row_that_is_cut_off_is_no_footer(last):
     with pytest.raises(InputError, match="cells, but the header"):
         read(text([NAMES, *rows(8)]) + last)
+
+
+def test_a_last_patient_may_have_only_a_rare_outcome():
+    assert read("crp,class\n" + "1.5,benign\n" * 20 + ",malignant\n").profile.rows == 21
 
 
 def test_the_end_of_a_long_last_cell_is_no_footer():

@@ -84,11 +84,11 @@ def test_a_compressed_spss_file_is_read(tmp_path):
 ARFF = """@relation r % a remark
 @attribute\tgene\t{a, A, NA, None, '?'} % another
 @attribute gravity {1.010 1.020}
-@attribute seen date "dd/MM/yyyy 'at' HH:mm"
+@attribute seen date "dd/MM/yyyy 'at' HH:mm z"
 @attribute 'dose, %' numeric
 @data
-a,1.010,'01/02/2024 at 08:30',5 % it's a remark, with a comma
-A\t1.020\t"03/04/2024 at 00:00"\t6
+a,1.010,'01/02/2024 at 08:30 CET',5 % it's a remark, with a comma
+A\t1.020\t"03/04/2024 at 00:00 -0500"\t6
 NA 1.01 ? 7%tight
 '?',?,?,?
 {0 None, 2 ?}
