@@ -6,9 +6,13 @@ import io
 import re
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain, islice
 from typing import IO
+
+import numpy as np
 
 from fscore.errors import InputError, LimitError
 from fscore.tables.limits import Limits
@@ -16,7 +20,7 @@ from fscore.tables.records import RECORD_BYTES, find_delimiter, skip
 
 ZIP = b"PK\x03\x04"
 
-_CHUNK, _SMALL_BYTES, _LONG_LINE = 1 << 20, 1 << 25, 1 << 16
+_CHUNK, _SMALL_CHUNKS, _LONG_LINE = 1 << 20, 32, 1 << 16
 _WORKBOOK_PART = re.compile(r"(?i)/?(\[content_types\]\.xml|xl[/\\]workbook\..*|mimetype)")
 _NO_TABLE = re.compile(
     r"(?i)/$|(^|/)([._]|readme|licen[cs]e)|\.(pdf|docx?|rtf|md|html?|json|xml|names|png|jpe?g)$"
@@ -88,20 +92,16 @@ def _read(
                 limits.check_unpacked(size := size + len(chunk), packed)
                 yield chunk
 
-    def held(most: float) -> bytes | None:
-        whole = io.BytesIO()
-        for chunk in chunks():
-            if whole.tell() + whole.write(chunk) > most:
-                return None
-        return whole.getvalue()
-
-    if (small := held(_SMALL_BYTES)) is not None:
-        return small
-    if is_text(next(chunks())):
-        _measure(chunks(), limits, "columns" if transposed else "rows")
-    else:
-        sum(map(len, chunks()))
-    return held(limits.decompressed_bytes) or b""
+    stream = chunks()
+    first = list(islice(stream, _SMALL_CHUNKS))
+    if len(first) < _SMALL_CHUNKS:
+        return b"".join(first)
+    if is_text(first[0]):
+        _measure(chain(first, stream), limits, "columns" if transposed else "rows")
+    deque(stream, maxlen=0)  # for its size
+    whole = io.BytesIO()
+    whole.writelines(chunks())
+    return whole.getvalue()
 
 
 def _measure(chunks: Iterator[bytes], limits: Limits, rows_limit: str) -> None:
@@ -124,7 +124,9 @@ def _measure(chunks: Iterator[bytes], limits: Limits, rows_limit: str) -> None:
                 "too_many_columns", f"A line is past the limit of {RECORD_BYTES:,} bytes."
             )
         filled = len(text.translate(None, _BLANK).split())
-        lines += max(text.count(b"\n"), text.count(b"\r"))
+        octets = np.frombuffer(text, np.uint8)
+        *ends, marks = (int(np.count_nonzero(octets == mark)) for mark in b"\r\n" + delimiter)
+        lines += max(ends)
         for line in text.splitlines() if 0 < filled < len(text) / _LONG_LINE else ():
             limits.check("columns", line.count(delimiter) + 1)
             if max(map(len, line.split(delimiter))) > csv.field_size_limit():
@@ -132,7 +134,7 @@ def _measure(chunks: Iterator[bytes], limits: Limits, rows_limit: str) -> None:
                     "too_long",
                     f"A cell is past the limit of {csv.field_size_limit():,} characters.",
                 )
-        rows, cells = rows + filled, cells + filled + text.count(delimiter)
+        rows, cells = rows + filled, cells + filled + marks
         limits.check(rows_limit, rows)
         limits.check("rows", lines // 2 - _CHUNK)  # blank lines take time too
         if filled:  # Rows of bare separators count only if a row follows them.

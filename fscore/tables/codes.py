@@ -33,14 +33,16 @@ def multiple_choices(texts: Texts, lists: Bools, fractions: Bools) -> list[int]:
 
 def _are_options(answers: list[list[int]]) -> bool:
     """Options are listed once and in order, and those that end an answer also open others."""
-    if any(len(set(options)) < len(options) for options in answers):
+    lists = [options for options in answers if len(options) > 1]
+    if 10 * len(lists) < len(answers) or any(len(set(each)) < len(each) for each in lists):
         return False
-    if any(len(options) > 2 for options in answers):
+    if any(len(options) > 2 for options in lists):
         return True
-    first, later = ({options[at] for options in answers if len(options) > at} for at in (0, 1))
-    return all(options == sorted(options) for options in answers) and (
-        len(later & first) >= len(later) / 2 > 0
-    )
+    if not all(0 < first < second for first, second in lists):
+        return False
+    seconds = {second for _, second in lists}
+    shared = seconds & {options[0] for options in answers if options}
+    return len(shared) >= len(seconds) / 2 and not seconds <= {5, 25, 75}  # halves and quarters
 
 
 def decimal_codes(texts: Texts, valued: Ints, numbers: Floats) -> list[int]:

@@ -11,7 +11,7 @@ from fscore.tables.values import is_value
 RULE = re.compile(r"(?=.*(--|==))[-=+|: ]+")
 """A drawn line."""
 NOTE = re.compile(
-    rf"(?i){RULE.pattern}$|[#!*†‡©]|//|-- |```|\w[\w ]*:( |$)"
+    rf"(?i){RULE.pattern}$|#(?!\d)|[!*†‡©]|//|-- |```|\w[\w ]*:( |$)"
     r"|(notes?|sources?|legend|key|abbreviations)$"
 )
 """How comments and footnotes begin."""

@@ -61,16 +61,13 @@ def find_footer(texts: Texts, worded: Bools, rows: Ints, lines: Ints) -> Ints:
     start = len(tail)
     for at in reversed(range(first, len(tail))):
         row, above = cells(at), texts.codes[filled[:, at].argmax(), rows[rows < tail[at]]]
+        new = not np.array(pc.equal(texts.words, labels[at]), dtype=bool)[above].any()
         set_off = sparse[at] and steps[at] > np.median(steps)
-        if _is_summary(labels[at], row[0], columns[0], sparse[at]) and not _occurs(
-            labels[at], texts, above
-        ):
+        if new and _is_summary(labels[at], row[0], columns[0], sparse[at]):
             start = at
-        elif _is_keyed(row[0], cells(at - 1)[0], columns[0]):
+        elif _is_patient(row, cells(at - 1)[0], columns):
             break
-        elif set_off or (
-            _is_note(row, columns, sparse[at]) and not _occurs(labels[at], texts, above)
-        ):
+        elif set_off or (new and _is_note(row, columns, sparse[at])):
             start = at
         elif not (sparse[at] or STATISTIC.fullmatch(labels[at])):
             break
@@ -84,15 +81,15 @@ def _is_summary(label: str, key: str, keys: Sequence[str], sparse: bool) -> bool
     return bool(TOTAL.fullmatch(label))
 
 
-def _occurs(word: str, texts: Texts, codes: Ints) -> bool:
-    return bool(np.array(pc.equal(texts.words, word), dtype=bool)[codes].any())
-
-
-def _is_keyed(key: str, above: str, column: Sequence[str]) -> bool:
-    """Whether a row has an identifier like the others': the next number, or a label such as P17."""
+def _is_patient(row: list[str], above: str, columns: Sequence[Sequence[str]]) -> bool:
+    """Whether a row has an identifier like the others', or a name and a known category."""
+    key = row[0]
     if key.isdecimal() and above.isdecimal():
-        return float(key) - float(above) == 1
-    return any(map(str.isdigit, key)) and not is_datum(key) and judge(key, column) is Verdict.FITS
+        return float(key) - float(above) == 1 or len(key) == len(above) > 4
+    if any(map(str.isdigit, key)) and not is_datum(key):
+        return judge(key, columns[0]) is Verdict.FITS
+    known = (cell for cell, column in zip(row[1:], columns[1:], strict=True) if cell in column)
+    return bool(key) and any(is_filled(cell) and not is_datum(cell) for cell in known)
 
 
 def _is_note(row: list[str], columns: Sequence[Sequence[str]], sparse: bool) -> bool:

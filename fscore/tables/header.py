@@ -83,9 +83,8 @@ def has_row_names(head: list[Record], text: bytes, delimiter: str) -> bool:
     if quoted and all(map(str.isdigit, firsts)):
         return True
     measured = any(re.fullmatch(r"-?\d*[.,]\d+", first) for first in firsts)
-    named = roles(names[:1]).get(0) in ("person", "id", "record", "key") and len(seconds) < len(
-        rows
-    )
+    role = roles(names[:1]).get(0)
+    named = role in ("person", "id", "record", "key") and len(seconds) < len(rows)
     return (quoted or delimiter in " \t") and not (measured or named)
 
 
@@ -114,13 +113,7 @@ def _first_spanning(rows: list[list[str]]) -> int:
     def reach(at: int) -> int:
         """pandas leaves the name of its index blank, and a survey names its options a row lower."""
         upper, lower = rows[at], rows[min(at + 1, len(rows) - 1)]
-        if (
-            spans[at] > 2
-            and upper[0]
-            and upper[1]
-            and not lower[0]
-            and not any(map(is_datum, upper))
-        ):
+        if spans[at] > 2 and all(upper[:2]) and not (lower[0] or any(map(is_datum, upper))):
             return sum(map(any, zip(upper, lower, strict=True)))
         return spans[at] + (not upper[0])
 
@@ -184,15 +177,12 @@ def _describes(row: list[str], names: list[str], columns: list[tuple[str, ...]])
         return bool(NOTE.match(row[0])) and not (verdicts[Verdict.FITS] or any(row[1:]))
     # The row lacks the key that all others have. A survey lists each question's options in it,
     # and those fit their columns, since a ticked box holds the option's name.
-    options = [
-        bool(cell) and (not name or not next_name or set(column) <= {cell, ""})
-        for cell, name, next_name, column in zip(
-            row, names, [*names[1:], "-"], columns, strict=True
-        )
+    cells = zip(row, names, [*names[1:], "-"], columns, strict=True)
+    plain = [
+        cell if name and next_name and set(column) - {cell, ""} else ""
+        for cell, name, next_name, column in cells
     ]
-    others = judge_row(
-        [cell * (not option) for cell, option in zip(row, options, strict=True)], columns
-    )
+    others = judge_row(plain, columns)
     completes = sum(bool(cell) and not name for cell, name in zip(row, names, strict=True))
     strange = others[Verdict.OVER_NUMBERS] + others[Verdict.UNSEEN]
     return not others[Verdict.FITS] and strange + completes > 1

@@ -71,7 +71,11 @@ def footer(text: bytes, delimiter: str, head: list[Record]) -> tuple[int, list[i
         line = lines[-1].decode().strip("\r\n")
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         cells = [line] if _ROW_COUNT.fullmatch(line) or RULE.fullmatch(line) else cells
-        if len(cells) >= width and line.strip():
+        # A row may lack only the separator that ends the others.
+        if (
+            len(cells) + any(is_datum(cell.strip()) for cell in cells[1:9]) >= width
+            and line.strip()
+        ):
             break
         rows.append([cell.strip() for cell in cells])
         end -= len(lines.pop())

@@ -105,6 +105,10 @@ class Table:
             dict, json.loads(batch["rules"].values[0].as_py()) if stored_format != b"1" else ()
         )
         cells = Cells(valued, numbers, spelled, codes, batch["words"].values, *rules)
+        for at in spelled.tolist() if stored_format == b"1" else ():
+            if levels := profile.columns[at].levels:
+                folded = {Folded(level): levels.pop(level) for level in list(levels)}
+                levels.update(folded.items())
         return cls(profile, cells, stored_format)
 
     def _as_levels(self, spellings: Iterable[str]) -> list[str]:

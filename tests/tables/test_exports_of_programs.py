@@ -183,10 +183,16 @@ def test_a_patient_with_no_identifier_is_kept_for_an_outcome(odd, place, name):
     assert read(text([NAMES, *body])).profile.rows == 31
 
 
-@pytest.mark.parametrize("last", ["P-009", "P-009,41", "\nP-009,41,2.5", "Mary Ann Lee,41"])
+@pytest.mark.parametrize(
+    "last", ["P-009", "P-009,41", "\nP-009,41,2.5", "Mary Ann Lee,41", "#9,41"]
+)
 def test_a_row_that_is_cut_off_is_no_footer(last):
     with pytest.raises(InputError, match="cells, but the header"):
         read(text([NAMES, *rows(8)]) + last)
+
+
+def test_a_named_patient_below_a_blank_row_is_kept():
+    assert read(text([NAMES, *rows(9), [], ["Ann Lee", "", "", "", "yes"]])).profile.rows == 10
 
 
 def test_a_last_patient_may_have_only_a_rare_outcome():

@@ -87,6 +87,7 @@ def test_a_table_stored_in_format_1_keeps_its_levels():
     assert match_levels(["aa", "Aa", "AA"], genes) == [0, 0, 0]
     assert match_levels(["345.1", "345.10", "250.00"], codes) == [1, 1, 0]
     assert (absent(["aa"], genes), absent(genes, ["aa"])) == ([], ["BB"])
+    assert absent(["aa"], table.profile.columns[0].levels) == []
     assert str(table.dates("admit_date")[0]) == "1964-01-30"
 
 

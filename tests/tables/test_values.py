@@ -208,7 +208,7 @@ def test_durations_are_days_as_in_a_frame(write):
 
 
 @pytest.mark.parametrize(
-    "cells", [["1,5", "2,5", "1", "2"], ["0,8", "1,2", "1,3", "1"], ["1,2", "2,1", "1", "2"]]
+    "cells", [["1,5", "2,5", "1", "2", "5"], ["0,8", "1,2", "1,3", "1"], ["1,2", "2,1", "1", "2"]]
 )
 def test_decimal_commas_are_not_ticked_options(cells):
     assert column(cells * 5).numbers(["x"])[0, 0] == float(cells[0].replace(",", "."))
