@@ -62,8 +62,9 @@ def frame_sha256(grid: Grid) -> str:
     return digest.hexdigest()
 
 
-def frame_bytes(frame: pd.DataFrame, limits: Limits | None = None) -> bytes:
-    """A Parquet file that reads as the same table as the frame."""
+def frame_bytes(table: object, limits: Limits | None = None) -> bytes:
+    """A Parquet file that reads as the same table as this one of pandas, polars or Arrow."""
+    frame = table if isinstance(table, pd.DataFrame) else arrow_frame(table)
     grid = read_frame(frame, Reading(format="dataframe"), limits or Limits())
     numbers, codes = iter(np.asarray(grid.numbers)), iter(grid.texts.codes)
     columns = [
@@ -92,7 +93,7 @@ def arrow_frame(source: object) -> pd.DataFrame:
         table = pa.table(source)
         _refuse_nested(table.schema)
         return _to_frame(table)
-    except pa.ArrowException as error:
+    except (pa.ArrowException, TypeError) as error:
         kind = type(source).__name__
         raise InputError("not_a_table", f"The {kind} cannot be read as a table.") from error
 

@@ -19,7 +19,7 @@ from fscore.tables.limits import Limits
 from fscore.tables.profile import Reading
 
 SIGNATURES = {
-    "sav": rb"\$FL[23]@\(#\)",
+    "sav": rb"\$FL[23]",
     "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
     "sas7bdat": rb"\0{12}\xc2\xea\x81\x60",
     "xpt": rb"HEADER RECORD\*{7}LIB",

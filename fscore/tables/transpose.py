@@ -16,7 +16,7 @@ from fscore.tables.profile import Reading
 
 _ROWS_SEEN, _COLUMNS_SEEN = 50, 30
 _ANNOTATION = re.compile(
-    r"(?i)[#\W_]*(|unnamed: 0|id_ref|name|description|variable|chr(om)?|start|end|strand|length"
+    r"(?i)[#\W_]*(|unnamed: 0|id(_ref)?|name|description|variable|chr(om)?|start|end|strand|length"
     r"|(hugo|entrez|ensembl|gene|probe|feature|transcript|symbol)(?!.*\d).*)"
 )
 _SERIES_TABLE = re.compile(rb'(?m)^"?!series_matrix_table_begin')
@@ -26,8 +26,13 @@ def transpose(grid: Grid) -> Grid:
     """The first column gives the names. Other columns that describe the variables are left out."""
     texts = _as_texts(grid)
     names = pick(texts.words, texts.codes[0])
-    if sum(bool(re.fullmatch(r"-?\d*\.\d+", name)) for name in names) > len(names) / 2:
-        raise InputError("no_header", "transpose: the first column must hold the variables' names.")
+    describes = _ANNOTATION.fullmatch(grid.names[0])
+    if not describes and _share_of_data(names[:_ROWS_SEEN]) > 0.9:
+        raise InputError(
+            "no_header",
+            f"transpose: the first column must hold the variables' names, but {grid.names[0]!r} "
+            "holds numbers. If those are the names, call the column `variable`.",
+        )
     width = len(grid.names)
     ends = sorted({*range(width)[1:_COLUMNS_SEEN], *range(1, width)[-_COLUMNS_SEEN:]})
     shares = {at: _share_of_data(pick(texts.words, texts.codes[at, -_ROWS_SEEN:])) for at in ends}
@@ -46,7 +51,7 @@ def transpose(grid: Grid) -> Grid:
         f"Column {grid.names[at]!r} describes the variables, and is left out." for at in notes
     ]
     return Grid(
-        ["sample" if _ANNOTATION.fullmatch(grid.names[0]) else grid.names[0], *names],
+        ["sample" if describes else grid.names[0], *names],
         Texts(np.ascontiguousarray(codes), pa.concat_arrays([texts.words, ids])),
         grid.reading.model_copy(update={"skipped": grid.reading.skipped + skipped}),
     )

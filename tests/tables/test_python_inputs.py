@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import fscore
-from fscore.tables.reading import read_table
+from fscore.tables.reading import frame_bytes, read_table
 from tests.tables.samples import content, patients, read
 
 QUICK = {"algorithm": "filter", "classifier": "logistic", "outer_folds": 0}
@@ -33,6 +33,10 @@ def numbered(seed=0):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_table(form):
     assert content(read_table(FORMS[form](patients()))) == content(read(patients()))
+
+
+def test_a_polars_frame_is_uploaded_as_the_same_table():
+    assert content(read(frame_bytes(pl.from_pandas(patients())))) == content(read(patients()))
 
 
 @pytest.mark.parametrize("form", ["text file", "arrow", "polars"])

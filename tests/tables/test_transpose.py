@@ -49,7 +49,7 @@ def test_a_matrix_in_parquet_is_transposed():
 
 def test_a_matrix_without_names_is_refused():
     with pytest.raises(InputError, match="first column must hold"):
-        read(SAMPLES.T.reset_index(drop=True), transpose=True)
+        read(SAMPLES.T.round().reset_index(drop=True), transpose=True)
 
 
 SERIES = """!Series_title\t"A 5" study"

@@ -3,6 +3,7 @@
 import gzip
 import io
 import zipfile
+from pathlib import Path
 
 import pytest
 from openpyxl import load_workbook
@@ -40,6 +41,11 @@ def test_a_merged_cell_holds_its_value_for_each_row(above, left):
         for start in range(0, 18, size)
     ]
     assert content(read(merged(rows, ranges))) == content(read(workbook(Data=rows)))
+
+
+def test_merged_cells_of_xls_hold_their_values_too():
+    table = read(Path(__file__).parent / "merged.xls")
+    assert content(table) == content(read(workbook(Data=[HEADER, *VISITS])))
 
 
 def test_merged_titles_names_and_footnotes_are_not_spread():
