@@ -97,7 +97,7 @@ def count_words(
         facts.rule = "cased"
     elif coded and matches(words, r"^\d+\.(\d*[1-9]|\d\d)\d*$").any():  # 1.0 is still 1
         facts.rule = "figures"
-    if facts.rule != "folded":
+    if facts.rule != "folded" and folded < len(words):
         facts.distinct = plain.distinct + len(set(map(KEYS[facts.rule], words.to_pylist())))
     if facts.distinct <= MAX_LISTED_LEVELS and plain.levels is not None:
         sizes = [*plain.levels.values(), *counts.tolist()]
