@@ -33,7 +33,7 @@ from fscore_cli.connection import Connection, ServiceError, WorkError, parse, se
 from fscore_cli.credentials import key_for
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from fscore.tables.sources import Source
 
 __all__ = ["Client", "Event", "ServiceError", "Work", "WorkError"]
 
@@ -131,17 +131,20 @@ class Client:
 
     def upload(
         self,
-        table: "DataFrame | PathLike[str] | str | bytes",
+        table: "Source",
         options: ReadOptions | None = None,
         name: str = "table",
     ) -> Dataset:
-        """Store a DataFrame, a file or a file's bytes. A file keeps its own name."""
+        """Store whatever `fscore.select` reads. A path keeps its own name."""
         if isinstance(table, PathLike | str):
             name, table = Path(table).name, Path(table).read_bytes()
         elif not isinstance(table, bytes):
             from fscore.tables.frames import frame_bytes
+            from fscore.tables.limits import Limits
+            from fscore.tables.sources import load
 
-            table = frame_bytes(table)
+            loaded = load(table, Limits())
+            table = loaded if isinstance(loaded, bytes) else frame_bytes(loaded)
         form = options.model_dump(exclude_none=True) if options else {}
         files = {"file": (name, table)}
         response = self.connection.send(lambda http: http.post("datasets", data=form, files=files))

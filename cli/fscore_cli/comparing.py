@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from fscore.errors import InputError
+from fscore.schema import parse
 from fscore.spec import Question
 from fscore.studies.result import StudyResult
 from fscore.studies.spec import StudySpec
@@ -94,7 +95,7 @@ def _there(
     client: Client, datasets: list[Fields], fields: Fields, bar: Bar
 ) -> Finished[StudyResult]:
     for dataset in datasets:
-        options = ReadOptions(**take(dataset, ReadOptions))
+        options = parse(ReadOptions, take(dataset, ReadOptions))
         dataset["dataset_id"] = client.upload(dataset.pop("data"), options).id
     spec = fields | {"datasets": datasets}
 

@@ -10,8 +10,6 @@ from typing import Generic, NamedTuple, NoReturn, TypeVar
 from uuid import uuid4
 
 import click
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 from rich.console import Console
 
 from fscore.errors import InputError
@@ -68,8 +66,6 @@ def exit_codes() -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         _stop(INTERRUPTED, "Interrupted.")
-    except ValidationError as error:
-        _stop(BAD_INPUT, "Error: " + " ".join(map(_fault, error.errors()[:5])))
     except BrokenPipeError:
         raise  # click ends quietly
     except (InputError, OSError) as error:
@@ -166,14 +162,6 @@ def _same(one: Path, other: Path) -> bool:
     if one.exists() and other.exists():
         return one.samefile(other)
     return one.resolve() == other.resolve()
-
-
-def _fault(fault: ErrorDetails) -> str:
-    place = ".".join(map(str, fault["loc"]))
-    message = fault["msg"].removeprefix("Value error, ").rstrip(".")
-    if fault["type"] == "extra_forbidden":
-        message = "there is no such field"
-    return f"{place}: {message}." if place else f"{message}."
 
 
 def _stop(code: int, message: str) -> NoReturn:

@@ -9,6 +9,7 @@ import click
 
 from fscore.errors import InputError
 from fscore.result import Result
+from fscore.schema import parse
 from fscore.spec import Question, Search, Spec
 from fscore.tables.profile import ReadOptions
 from fscore_api.models import IterationEvent, Job, StateEvent
@@ -60,7 +61,7 @@ def select(
         fields["holdout"] = {"dataset_id": "not yet read"}
     if "target" not in fields:
         raise click.UsageError("Name the outcome's column with --target.")
-    options, spec = ReadOptions(**take(fields, ReadOptions)), Spec.model_validate(fields)
+    options, spec = parse(ReadOptions, take(fields, ReadOptions)), parse(Spec, fields)
     outputs = {name: values[name] for name in ("report", "data", "predictions")}
     running.check_outputs(outputs, [file, holdout, spec_file])
     if outputs["predictions"] and not spec.outer_folds:

@@ -20,7 +20,7 @@ _UNKNOWN = (
 _LIKELY = (
     r"missing|not (applicable|assessed|evaluated|evaluable|done|tested|measured|answered|asked)"
     r"|not sure|un(documented|determined|specified|evaluable|sure|clear)|no answer|blank"
-    r"|tbd|tbc|n [dr]"
+    r"|tbd|tbc|n [dr]|n ?a"
 )
 # NR is also a non-responder, and NK a kind of cell.
 _POSSIBLE = "nr|nk|nd|u|lost|pending|refused|declined|prefer not to (say|answer)"

@@ -8,7 +8,6 @@ from fscore.errors import InputError
 from fscore.result import LeftOut
 from fscore.selection.names import Header, absent, listing, unknown_values
 from fscore.spec import Holdout, Question, Value
-from fscore.tables.levels import level_key
 from fscore.tables.profile import MAX_LISTED_LEVELS, Column, Profile
 
 MAX_WHOLE_CLASSES = 20
@@ -54,7 +53,7 @@ def assign_roles(question: Question, profile: Profile, holdout: Holdout | None =
     header = Header(profile)
     kinds = {header.find(name, "kinds").name: kind for name, kind in question.kinds.items()}
     missing = {
-        header.find(name, "missing_values").name: [_typed(v) for v in values if level_key(v)]
+        header.find(name, "missing_values").name: [_typed(v) for v in values if v != ""]
         for name, values in question.missing_values.items()
     }
     target = header.find(question.target, "target")

@@ -24,7 +24,7 @@ class ReadOptions(Model):
     """The line or sheet row that holds the column names, counted from 1."""
     sheet: str | None = Field(None, max_length=255)
     """The name of the workbook's sheet."""
-    # Unless it is set it is not sent, since a service or client of 0.1.0 would refuse the field.
+    # Left out unless it is set, so that stored profiles and uploads' fingerprints still match.
     transpose: bool = Field(False, exclude_if=lambda transpose: not transpose)
     """The file has a row for each variable and a column for each patient, as omics matrices do."""
 

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import re
+from itertools import islice
 
 import chardet
 import numpy as np
@@ -36,9 +37,10 @@ _BINARY = {
     **SIGNATURES,
 }
 _MARKUP = re.compile(rb'\s*(<[!?]|<(html|table)|\{\s*"|\[\s*[{\[]|%PDF|\{\\rtf)', re.IGNORECASE)
-# A table has too few words to tell code pages apart: offered more, chardet reads a third of
-# Western laboratory headers as Korean, Thai or Russian.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# The signs in units such as µmol/L and °C are no words, and chardet takes them for other scripts.
+_SIGNS = re.escape("€£°±²³µ½\N{MULTIPLICATION SIGN}‰\u2013\u2014\u2018\u2019“”".encode("cp1252"))
+_ACCENTED = re.compile(rb"[A-Za-z%b]{0,20}[^\0-\x7f%b][\x40-\xff]*" % (_SIGNS, _SIGNS))
+_SAMPLE_BYTES = 1 << 16
 _FORMATS = "Save the table as CSV, xlsx, xls, Parquet or ARFF, or from SPSS, Stata or SAS."
 _INSTRUMENT = ("redcap_repeat_instrument", "Repeat Instrument")
 
@@ -118,8 +120,10 @@ def _read_grid(data: bytes, options: ReadOptions, limits: Limits) -> Grid:
 def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8, and the encoding that it was in."""
     if not encoding:
-        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-        encoding = found["encoding"]
+        era, words = chardet.EncodingEra.MODERN_WEB, _telling_words(data)
+        encoding = chardet.detect(words, encoding_era=era, empty_input_encoding="cp1252")[
+            "encoding"
+        ]
     if encoding is None:
         raise InputError(
             "unknown_format",
@@ -134,6 +138,15 @@ def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
             f"The file cannot be read as {encoding!r}. Set `encoding`, or save it as UTF-8.",
         ) from error
     return data, encoding.lower()
+
+
+def _telling_words(data: bytes) -> bytes:
+    """The first words beyond ASCII. Among all of a table's numbers they would count for nothing."""
+    if data.isascii() or b"\0" in data[:_SAMPLE_BYTES]:  # NULs mean UTF-16, or no text at all
+        return data[:_SAMPLE_BYTES]
+    start = max(0, int(np.argmax(np.frombuffer(data, np.uint8) > 127)) - 20)
+    end = data.find(b"\n", start + _SAMPLE_BYTES) + 1 or len(data)
+    return b"".join(word[0] + b" " for word in islice(_ACCENTED.finditer(data, start, end), 999))
 
 
 def _refuse_instruments(grid: Grid) -> None:

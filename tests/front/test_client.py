@@ -1,10 +1,12 @@
 """The Python client, on the embedded service and through a link that breaks."""
 
+import io
 import socket
 import socketserver
 import threading
 from contextlib import contextmanager, suppress
 
+import pyarrow as pa
 import pytest
 
 import fscore
@@ -54,6 +56,13 @@ def test_a_frame_gives_the_result_that_python_gives(client):
     result = client.submit(client.upload(frame).id, fscore.Spec(**SPEC)).result()
     local = fscore.select(frame, **SPEC)
     assert result.model_dump(exclude={"provenance"}) == local.model_dump(exclude={"provenance"})
+
+
+def test_it_uploads_whatever_select_reads(client, table):
+    columns = client.upload(table).columns
+    with table.open("rb") as file:
+        for source in (file, io.StringIO(table.read_text()), pa.table(patients())):
+            assert client.upload(source).columns == columns
 
 
 def test_a_job_found_by_its_id_scores_new_patients_and_is_erased_with_its_table(client, table):

@@ -100,7 +100,11 @@ def test_options_override_what_is_detected():
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"), [("Müller", "utf-8"), ("循環器内科", "utf-8"), ("Décès", "cp1252")]
+    ("word", "encoding"),
+    [
+        *[("Müller", "utf-8"), ("µg", "utf-8"), ("Décès", "cp1252"), ("cm³", "cp1252")],
+        *[("Терапия", "cp1251"), ("循環器内科", "cp932"), ("mężczyzna", "cp1250")],
+    ],
 )
 def test_one_late_word_settles_the_encoding(word, encoding):
     data = ("a,b\n" + "1,x\n" * 60_000 + f"2,{word}\n").encode(encoding)
@@ -113,11 +117,6 @@ def test_one_late_word_settles_the_encoding(word, encoding):
 def test_one_sign_in_a_western_header_is_not_another_script(name):
     data = f"age,{name},T °F\n" + "64,88,37.7\n" * 40
     assert names(read(data.encode("cp1252")))[1:] == [name, "T °F"]
-
-
-@pytest.mark.parametrize(("word", "encoding"), [("Терапия", "cp1251"), ("循環器内科", "cp932")])
-def test_other_code_pages_are_read_by_name(word, encoding):
-    assert labels(read(f"a,b\n1,{word}\n".encode(encoding), encoding=encoding), "b") == [word]
 
 
 def test_the_format_comes_from_the_content(tmp_path):

@@ -33,7 +33,7 @@ class Upload(ReadOptions):
     model_config = ConfigDict(json_schema_extra=_blank_examples)
 
     file: UploadFile
-    """CSV or TSV (also gzipped), xlsx, xls, Parquet or ARFF."""
+    """CSV, TSV, Excel, SPSS, Stata, SAS, Parquet or ARFF, also in a gzip or a zip."""
 
 
 @router.post("", status_code=201, response_model=Dataset, responses=documented(400, 403, 413, 415))
@@ -43,7 +43,10 @@ async def upload_dataset(
     service: TheService,
     caller: TheCaller,
 ) -> Response:
-    """Store a table. The same bytes and options give the same `id`, so a retry is safe."""
+    """Store a table. The same bytes and options give the same `id`, so a retry is safe.
+
+    A later release that reads those bytes differently stores them as a new dataset.
+    """
     if request.query_params.keys() & ReadOptions.model_fields.keys():
         raise Refusal(422, "invalid_request", "Give the options as form fields, not in the URL.")
     if (upload.file.size or 0) > (limit := service.db.settings.max_upload_bytes):

@@ -6,7 +6,7 @@ import { jobForm } from "./question.js";
 import { controls, filled, schemas } from "./schema.js";
 
 const MAX_SHOWN = 100;
-const READ_OPTIONS = ["sheet", "header_row", "delimiter", "decimal", "encoding"];
+const READ_OPTIONS = ["sheet", "header_row", "delimiter", "decimal", "encoding", "transpose"];
 
 export async function showUpload(view, _path, signal) {
   const file = el("input", { type: "file", required: true });
@@ -24,7 +24,7 @@ export async function showUpload(view, _path, signal) {
     el(
       "form",
       { onsubmit: upload },
-      field("Table (CSV, TSV, Excel, Parquet or ARFF)", file),
+      field("Table (CSV, Excel, SPSS, Stata, SAS, Parquet or ARFF)", file),
       el("details", el("summary", "How to read it"), options),
       el("button.primary", "Upload"),
     ),
@@ -35,7 +35,7 @@ export async function showTable(view, path, signal) {
   const [table, known] = await Promise.all([read(path, { signal }), schemas()]);
   signal.throwIfAborted();
   const roles = new Map();
-  const how = READ_OPTIONS.filter((name) => table.read[name] !== null).map(
+  const how = READ_OPTIONS.filter((name) => table.read[name]).map(
     (name) => `, ${name.replace("_", " ")} ${JSON.stringify(table.read[name])}`,
   );
   const erase = busy(async () => {
