@@ -1,4 +1,4 @@
-# Set POSTGRES_PASSWORD and FSCORE_API_KEY in .env first. See docs/operations.md.
+# Set POSTGRES_PASSWORD, SERVICE_PASSWORD and FSCORE_API_KEY in .env first. See docs/operations.md.
 name: fscore
 
 x-fscore: &fscore
@@ -10,9 +10,9 @@ x-fscore: &fscore
     - path: fscore.env # further FSCORE_ settings
       required: false
   environment: &environment
-    FSCORE_DATABASE_URL: postgresql://fscore@postgres/fscore
+    FSCORE_DATABASE_URL: postgresql://fscore_service@postgres/fscore
     FSCORE_BROKER_URL: redis://redis/0
-    PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
+    PGPASSWORD: &service-password ${SERVICE_PASSWORD:?set SERVICE_PASSWORD in .env to a new password}
   depends_on:
     migrate:
       condition: service_completed_successfully
@@ -26,6 +26,8 @@ services:
     environment:
       <<: *environment
       FSCORE_API_KEY: ${FSCORE_API_KEY:?set FSCORE_API_KEY in .env}
+      FSCORE_HELPER_MEMORY: ${HELPER_MEMORY:-12GiB}
+    mem_limit: ${API_MEMORY:-14g}
     ports:
       - 127.0.0.1:8000:8000
     healthcheck:
@@ -39,13 +41,28 @@ services:
 
   worker:
     <<: *fscore
-    command: [fscore, worker, --concurrency, "${WORKER_CONCURRENCY:-2}"]
+    command:
+      [fscore, worker, --concurrency, "${WORKER_CONCURRENCY:-2}", --health-file, /tmp/healthy]
+    environment:
+      <<: *environment
+      FSCORE_MAX_RUN_SECONDS: ${RUN_SECONDS:-14400}
+      FSCORE_MAX_RUN_MEMORY: ${RUN_MEMORY:-8GiB}
+    mem_limit: ${WORKER_MEMORY:-18g}
+    healthcheck:
+      test: [CMD-SHELL, find /tmp/healthy -newermt '30 seconds ago' | grep -q .]
+      interval: 10s
+      start_period: 60s
     volumes:
       - kernels:/home/fscore/.cache
 
   migrate:
     <<: *fscore
-    command: [fscore, migrate]
+    # Only this container has the password of the tables' owner.
+    command: [fscore, migrate, --service-role, fscore_service]
+    environment:
+      FSCORE_DATABASE_URL: postgresql://fscore@postgres/fscore
+      PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
+      SERVICE_PASSWORD: *service-password
     restart: "no"
     depends_on:
       postgres:

@@ -9,22 +9,26 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from multiprocessing.reduction import DupFd
 from typing import Any, BinaryIO, TypeVar, TypeVarTuple
 
 import anyio
+import psutil
 
 from fscore.errors import InputError
 from fscore_api.problems import Refusal
 from fscore_store import logs
 from fscore_store.database import Database
-from fscore_store.errors import UNAVAILABLE
+from fscore_store.errors import FAULTS
 from fscore_store.settings import Settings
 
 log = logging.getLogger("fscore.api")
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
+
+WATCH_SECONDS = 0.1
 
 _FORK_SERVER_GONE = 255
 _PRELOADED = [
@@ -65,47 +69,89 @@ class Helpers:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        # Each kind of work has its own places, so that long uploads hold up no report.
-        self._places: dict[object, anyio.CapacityLimiter] = defaultdict(
-            lambda: anyio.CapacityLimiter(settings.max_helpers)
+        # Each kind of work has its own places, so that long uploads hold up no report. A project
+        # leaves one of them for the others.
+        self._places: dict[object, anyio.Semaphore] = defaultdict(
+            lambda: anyio.Semaphore(settings.max_helpers)
         )
+        self._shares: dict[object, anyio.Semaphore] = defaultdict(
+            lambda: anyio.Semaphore(max(1, settings.max_helpers - 1))
+        )
+        self._memory: dict[BaseProcess, int] = {}
 
     def start(self) -> None:
         multiprocessing.set_forkserver_preload(_PRELOADED)
         multiprocessing.forkserver.ensure_running()
 
     async def run(self, work: Callable[[Database, *Ts], T], *arguments: *Ts) -> T:
-        """Call a module-level function with a database of its own."""
-        return await anyio.to_thread.run_sync(
-            self._wait_for, work, arguments, limiter=self._places[work], abandon_on_cancel=True
-        )
+        """Call a module-level function with a database of its own.
 
-    def _wait_for(self, work: Callable[..., T], arguments: tuple[object, ...]) -> T:
+        The first argument names the project, as a `Caller` or a job does.
+        """
+        project = getattr(next(iter(arguments), None), "project_id", None)
         context = multiprocessing.get_context("forkserver")
-        answers, sender = context.Pipe(duplex=False)
-        helper = context.Process(
-            target=_help, args=(sender, self._settings, work, arguments), daemon=True
-        )
-        with answers:
-            with sender:
-                helper.start()
-            try:
-                answer: T | Exception = answers.recv()
-            except (EOFError, OSError):
-                helper.join()
-                raise self._death(helper.exitcode) from None
+        async with self._shares[work, project], self._places[work]:
+            answers, sender = context.Pipe(duplex=False)
+            helper = context.Process(
+                target=_help, args=(sender, self._settings, work, arguments), daemon=True
+            )
+            with answers:
+                with sender:
+                    await anyio.to_thread.run_sync(helper.start)
+                await self._watch(helper, answers)
+                answer: T | Exception = await anyio.to_thread.run_sync(
+                    self._receive, helper, answers
+                )
         if isinstance(answer, Exception):
             raise answer
         return answer
 
-    def _death(self, exit_code: int | None) -> Exception:
-        if exit_code in (-signal.SIGTERM, _FORK_SERVER_GONE):
+    async def _watch(self, helper: BaseProcess, answers: Connection) -> None:
+        """Wait for an answer. When all helpers together have too much memory, the largest ends."""
+        limit = self._settings.helper_memory
+        try:
+            while True:
+                with anyio.move_on_after(WATCH_SECONDS):
+                    return await anyio.wait_readable(answers.fileno())
+                self._memory[helper] = own = sum(_each(helper, lambda it: it.memory_info().rss))
+                if own > limit:
+                    raise InputError(
+                        "too_costly",
+                        f"This needs more than the limit of {limit.human_readable()} of memory. "
+                        "Use a smaller table. An operator can raise FSCORE_HELPER_MEMORY.",
+                    )
+                if sum(self._memory.values()) > limit and own == max(self._memory.values()):
+                    detail = "Other requests are using the server's memory. Try again shortly."
+                    raise Refusal(503, "unavailable", detail)
+        except BaseException:
+            _each(helper, psutil.Process.kill)
+            raise
+        finally:
+            self._memory.pop(helper, None)
+
+    def _receive(self, helper: BaseProcess, answers: Connection) -> Any:
+        with suppress(EOFError, OSError):
+            return answers.recv()
+        helper.join()
+        if helper.exitcode in (-signal.SIGTERM, _FORK_SERVER_GONE):
             return Refusal(503, "unavailable", "The service is restarting. Try again shortly.")
         return InputError(
             "too_costly",
             f"This took more than {self._settings.helper_seconds} seconds, or more memory than "
             "the server has. Use a smaller table.",
         )
+
+
+def _each(helper: BaseProcess, action: Callable[[psutil.Process], T]) -> list[T]:
+    """Apply this to a helper and to its children, such as the one that opens a workbook."""
+    family, answers = [], []
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(helper.pid)
+        family = [parent, *parent.children()]
+    for process in family:
+        with suppress(psutil.NoSuchProcess):
+            answers.append(action(process))
+    return answers
 
 
 def _help(
@@ -121,7 +167,7 @@ def _help(
     db = Database(settings)
     try:
         answer = work(db, *arguments)
-    except (InputError, *UNAVAILABLE) as error:
+    except (InputError, *FAULTS) as error:
         answer = error
     except MemoryError:
         return

@@ -1,5 +1,6 @@
 """Turn every refusal into an RFC 9457 problem document, and describe those in OpenAPI."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
@@ -10,7 +11,19 @@ from starlette.exceptions import HTTPException
 
 from fscore.errors import InputError, LimitError
 from fscore_api.models import FieldError, Problem
-from fscore_store.errors import UNAVAILABLE, ConflictError, NotFoundError, QuotaError
+from fscore_store.errors import (
+    FAULTS,
+    NO_ROOM,
+    ConflictError,
+    DiskFullError,
+    NotFoundError,
+    QuotaError,
+    StorageError,
+    TemporaryFolderError,
+    UnavailableError,
+)
+
+log = logging.getLogger("fscore.api")
 
 MEDIA_TYPE = "application/problem+json"
 MAX_LISTED_ERRORS = 10
@@ -21,6 +34,9 @@ _STATUS = {
     NotFoundError: 404,
     ConflictError: 409,
     QuotaError: 429,
+    StorageError: 500,
+    DiskFullError: 507,
+    TemporaryFolderError: 507,
 }
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
@@ -38,6 +54,7 @@ _MEANINGS = {
     422: "The request cannot be carried out. `detail` names the cause and the mend.",
     429: "The project is at one of its limits. Try again after `Retry-After` seconds.",
     503: "The database is unavailable, or the service is restarting. See `Retry-After`.",
+    507: "The database's disk or the server's temporary folder is full.",
 }
 
 
@@ -49,7 +66,17 @@ class Refusal(HTTPException):
         self.code = code
 
 
-def unavailable() -> Refusal:
+def unavailable() -> UnavailableError:
+    return UnavailableError("It did not answer in time.")
+
+
+def refusal(request: Request, fault: Exception, status: int | None = None) -> Refusal:
+    """Log one of the store's faults, and make its answer."""
+    ids = {"request_id": request.state.request_id, "cause": str(fault)}
+    if isinstance(fault, StorageError):
+        log.error("a request met a fault", extra=ids | {"code": fault.code})
+        return Refusal(status or _STATUS[type(fault)], fault.code, str(fault))
+    log.warning("the database is unavailable", extra=ids | {"code": "unavailable"})
     return Refusal(503, "unavailable", "The database is unavailable. Try again shortly.")
 
 
@@ -68,17 +95,22 @@ def problem(
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """A route's `responses`, for the refusals that it can give."""
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    statuses += (507,) * (503 in statuses)  # whatever uses the database may find it full
     return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
 
 
 def install(app: FastAPI) -> None:
-    for kind in (InputError, HTTPException, RequestValidationError, *UNAVAILABLE):
+    for kind in (InputError, HTTPException, RequestValidationError, OSError, *FAULTS):
         app.add_exception_handler(kind, _answer)
 
 
 async def _answer(request: Request, error: Exception) -> Response:
-    if isinstance(error, UNAVAILABLE):
-        error = unavailable()
+    # An upload is the only file that a request writes. FastAPI reports a failure there as a 400.
+    cause = error.__cause__ if isinstance(error, HTTPException) else error
+    if isinstance(cause, OSError) and cause.errno in NO_ROOM:
+        error = TemporaryFolderError()
+    if isinstance(error, FAULTS):
+        error = refusal(request, error)
     match error:
         case InputError():
             return problem(_STATUS.get(type(error), 422), error.code, error.message)

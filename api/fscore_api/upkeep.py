@@ -6,10 +6,14 @@ from collections.abc import Callable
 
 from celery import Celery
 
-from fscore_store import broker, datasets, queue
+from fscore_store import broker, datasets, leases, logs, queue
 from fscore_store.database import Database
 
 log = logging.getLogger("fscore.upkeep")
+
+ERASE_SECONDS = 2
+NOTICE_SECONDS = 5
+"""The time that a worker gets to renew an expired lease, once the database is seen to work."""
 
 
 class Upkeep:
@@ -26,8 +30,8 @@ class Upkeep:
         if not settings.embedded:
             celery = broker.connect(settings)
             self._repeat("wake", lambda: self._wake(celery), 1, self._submitted)
-        seconds = min((settings.retention_days or 1) * 86_400 / 10, 60)
-        self._repeat("expire", lambda: datasets.expire(self._db), seconds, self._stopped)
+        self._repeat("expire", lambda: datasets.expire(self._db), ERASE_SECONDS, self._stopped)
+        self._repeat("tidy", self._db.tidy, ERASE_SECONDS, self._stopped)
 
     def stop(self) -> None:
         self._stopped.set()
@@ -38,7 +42,13 @@ class Upkeep:
         self._submitted.set()
 
     def _sweep(self) -> None:
-        for run in queue.sweep(self._db):
+        """A lease also expires when nobody can write, which is no fault of its worker."""
+        if (expired_by := leases.overdue(self._db)) is None:
+            return
+        for _ in range(2):
+            self._db.check()
+            self._stopped.wait(min(max(self._db.settings.lease_seconds, 2), NOTICE_SECONDS) / 2)
+        for run in leases.sweep(self._db, expired_by):
             ids = {"job_id": run.job_id, "run": run.number, "attempt": run.attempt}
             log.warning("lease lost", extra=ids)
             self.wake_workers()
@@ -52,15 +62,11 @@ class Upkeep:
         self, name: str, duty: Callable[[], object], seconds: float, sooner: threading.Event
     ) -> None:
         def loop() -> None:
-            failing = False
             while not self._stopped.is_set():
                 try:
                     duty()
-                    failing = False
-                except Exception:
-                    if not failing:
-                        log.exception("a duty is failing and will be retried", extra={"duty": name})
-                    failing = True
+                except Exception as error:
+                    logs.fault(log, "a duty is failing and will be retried", error, duty=name)
                 sooner.wait(seconds)
 
         threading.Thread(target=loop, name=name, daemon=True).start()

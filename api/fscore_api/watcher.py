@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 from uuid import UUID
 
-from fscore_store import events
+from fscore_store import events, logs
 from fscore_store.audit import Caller
 from fscore_store.database import Database
-from fscore_store.errors import UNAVAILABLE, QuotaError
+from fscore_store.errors import QuotaError
 
 log = logging.getLogger("fscore.api")
 
@@ -76,17 +76,17 @@ class Watcher:
             if not self._waiting:
                 await self._arrival.wait()
                 continue
-            # The pause grows with the wait, and so adds at most 2% to it.
+            # The pause grows with the wait, and so adds at most 1% to it.
             age = time.monotonic() - max(each.since for each in self._waiting.values())
             try:
                 await self._poll()
             except Exception as error:
-                if not isinstance(error, UNAVAILABLE):
-                    log.exception("the watcher's poll failed")
+                logs.fault(log, "the watcher's poll failed", error)
                 await asyncio.sleep(MAX_PAUSE_SECONDS)
             await asyncio.sleep(MIN_PAUSE_SECONDS)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._arrival.wait(), min(age / 50, MAX_PAUSE_SECONDS))
+            if (longer := min(age / 100, MAX_PAUSE_SECONDS) - MIN_PAUSE_SECONDS) > 0:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._arrival.wait(), longer)
 
     async def _poll(self) -> None:
         asked = dict(self._waiting)

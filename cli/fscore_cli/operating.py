@@ -7,6 +7,7 @@ import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from uuid import UUID
 
 import click
@@ -17,8 +18,9 @@ from fscore.errors import InputError
 from fscore_cli import credentials
 from fscore_migrations.revisions import SchemaError, prepare, upgrade
 from fscore_store import keys as stored_keys
-from fscore_store import logs
+from fscore_store import logs, postgres
 from fscore_store.database import Database
+from fscore_store.errors import StorageError, UnavailableError
 from fscore_store.settings import KEY_FILE, Settings
 
 log = logging.getLogger("fscore.cli")
@@ -42,7 +44,11 @@ def serve(host: str, port: int, workers: int | None) -> None:
         settings = db.settings
         listener = _listen(host, port)
         key_file = _set_first_key(db)
+        key = settings.find_key()
+        revoked = key and not stored_keys.find(db, key)
     logs.configure(settings.log_level)
+    if revoked:
+        log.warning("the first key has been revoked; set FSCORE_API_KEY to a new one")
     if not settings.embedded:
         if workers:
             log.warning("--workers is ignored with a broker; run `fscore worker`")
@@ -56,7 +62,8 @@ def serve(host: str, port: int, workers: int | None) -> None:
         signal.signal(stop, lambda *_: sys.exit(0))
     os.umask(0o077)
     announced = credentials.announced(settings, listener) if key_file else nullcontext()
-    with listener, announced, local_workers(settings, workers):
+    spares = settings.spare_workers if workers else 0
+    with listener, announced, local_workers(settings, workers, spares):
         from fscore_api import server  # slow, so the workers start first
 
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
@@ -73,19 +80,34 @@ def serve(host: str, port: int, workers: int | None) -> None:
     type=click.IntRange(min=1),
     help="Runs at a time, each in a process of its own. Give at most one to each core.",
 )
-def worker(concurrency: int) -> None:
+@click.option(
+    "--health-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Touch this file every few seconds while the worker is able to work.",
+)
+def worker(concurrency: int, health_file: Path | None) -> None:
     """Run a Celery worker. On SIGTERM it hands its runs back to the queue and exits."""
     with _database(_needs_broker) as db:
         logs.configure(db.settings.log_level)
-    from fscore_worker.tasks import work
+    from fscore_worker.consumer import work
 
-    sys.exit(work(db.settings, concurrency))
+    sys.exit(work(db.settings, concurrency, health_file))
 
 
 @click.command()
-def migrate() -> None:
+@click.option(
+    "--service-role",
+    help="A Postgres role that may use the tables but not alter them. It is made if need be, and "
+    "gets the password in SERVICE_PASSWORD, if that is set.",
+)
+def migrate(service_role: str | None) -> None:
     """Bring the database's schema up to date. Safe to repeat."""
-    with _database(upgrade):
+    with _database(upgrade) as db:
+        if service_role and db.sqlite:
+            raise click.BadParameter("only Postgres has roles", param_hint="--service-role")
+        if service_role:
+            with db.write() as connection:
+                postgres.admit(connection, service_role, os.environ.get("SERVICE_PASSWORD"))
         click.echo("The schema is up to date.")
 
 
@@ -151,6 +173,9 @@ def _database(ready: Callable[[Database], None] = prepare) -> Iterator[Database]
         raise click.ClickException(f"FSCORE_DATABASE_URL must be {form}.") from None
     except DBAPIError as error:
         raise click.ClickException(f"The database cannot be used: {error.orig}") from None
+    except (StorageError, UnavailableError) as error:
+        driver = f"\n{error.__cause__}" if error.__cause__ else ""
+        raise click.ClickException(f"The database cannot be used. {error}{driver}") from None
     except (SchemaError, InputError, OSError) as error:
         raise click.ClickException(str(error)) from None
 
@@ -180,9 +205,10 @@ def _set_first_key(db: Database) -> str | None:
         if not settings.embedded:
             return None
         path = settings.private_file(KEY_FILE)
-        if not settings.find_key():
+        kept = settings.find_key()
+        # A key that FSCORE_API_KEY once replaced is revoked, and the file needs another.
+        if not kept or stored_keys.was_replaced(db, kept):
             path.touch(mode=0o600)
             path.write_text(f"{stored_keys.generate()}\n")
-    if key := settings.find_key():
-        stored_keys.set_first(db, key)
+    stored_keys.set_first(db, settings.find_key() or "")
     return str(path) if path else None

@@ -22,6 +22,7 @@ def upgrade(db: Database) -> None:
     """Apply the missing migrations, all or none. Safe to call from several processes at once."""
     with db.write() as connection:
         if not db.sqlite:
+            connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
             connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
         if not _is_current(connection):
@@ -32,12 +33,12 @@ def upgrade(db: Database) -> None:
 
 def prepare(db: Database) -> None:
     """The embedded service upgrades its own database. A shared one is upgraded on purpose."""
-    if db.settings.embedded:
-        upgrade(db)
-        return
     with db.read() as connection:
-        if not _is_current(connection):
-            raise SchemaError("The database's schema is missing or old. Run `fscore migrate`.")
+        if _is_current(connection):
+            return
+    if not db.settings.embedded:
+        raise SchemaError("The database's schema is missing or old. Run `fscore migrate`.")
+    upgrade(db)
 
 
 def _is_current(connection: sa.Connection) -> bool:

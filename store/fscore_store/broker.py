@@ -1,5 +1,8 @@
 """The Celery broker, whose only message says that runs are waiting."""
 
+import os
+import ssl
+
 from celery import Celery
 
 from fscore_store.settings import Settings
@@ -13,7 +16,12 @@ MAX_WAKES = 64
 def connect(settings: Settings) -> Celery:
     """Leases make runs safe, so messages are acknowledged early and have no result."""
     url = settings.broker_url and settings.broker_url.get_secret_value()
+    # These would override any configuration, and are meant for some other program on the machine.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
     app = Celery("fscore", broker=url, set_as_current=False)
+    if url and url.lower().startswith("rediss:"):  # Celery's own default checks nothing
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
     app.conf.update(
         task_default_queue=QUEUE,
         task_ignore_result=True,

@@ -2,7 +2,9 @@
 
 import io
 from collections.abc import Mapping
-from datetime import timedelta
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Literal
 from uuid import UUID
 
@@ -12,13 +14,18 @@ from fscore.tables.profile import Profile
 from fscore_store import audit, jobs, schema
 from fscore_store.audit import Caller
 from fscore_store.database import Database, Row
-from fscore_store.errors import NotFoundError
+from fscore_store.errors import FAULTS, NotFoundError
 from fscore_store.keys import lock_project
 from fscore_store.schema import chunks, datasets, inputs, new_id, now
 
 Part = Literal["original", "table", "profile"]
 
 CHUNK_BYTES = 4 * 2**20
+
+# A hidden dataset is being stored or being erased. With this date, `expire` finishes an erasure.
+_HIDDEN = datasets.c.fingerprint.is_(None)
+_DOOMED = {"fingerprint": None, "uploaded_at": datetime(2000, 1, 1, tzinfo=UTC)}
+_DUE = datasets.c.uploaded_at == _DOOMED["uploaded_at"]
 
 
 def reuse(db: Database, caller: Caller, fingerprint: str) -> Row | None:
@@ -45,35 +52,27 @@ def add(
         "table": table,
         "profile": profile.model_dump_json().encode(),
     }
-    id = new_id()
-    partial = sa.insert(datasets).values(
-        id=id,
-        project_id=caller.project_id,
-        name=name,
-        sha256=profile.sha256,
-        size=len(original),
-        rows=profile.rows,
-        n_columns=len(profile.columns),
-    )
-    with db.write() as connection:
-        connection.execute(partial)
-    for part, content in parts.items():
-        for number, start in enumerate(range(0, len(content), CHUNK_BYTES)):
-            piece = {
-                "part": part,
-                "number": number,
-                "content": content[start : start + CHUNK_BYTES],
-            }
-            with db.write() as connection:
-                connection.execute(sa.insert(chunks), piece | {"dataset_id": id})
-    with db.write() as connection:
-        lock_project(connection, caller.project_id)
-        if twin := _reuse(connection, caller, fingerprint):  # uploaded at the same time
-            connection.execute(sa.delete(datasets).where(datasets.c.id == id))
-            return twin
-        whole = sa.update(datasets).where(datasets.c.id == id).values(fingerprint=fingerprint)
-        audit.record(connection, caller, "upload", "dataset", id)
-        return connection.execute(whole.returning(datasets)).one()
+    description = {
+        "project_id": caller.project_id,
+        "name": name,
+        "sha256": profile.sha256,
+        "size": len(original),
+        "rows": profile.rows,
+        "n_columns": len(profile.columns),
+    }
+    while True:
+        id, dataset = new_id(), None
+        with db.write() as connection:
+            connection.execute(sa.insert(datasets), description | {"id": id})
+        try:
+            dataset = _fill(db, caller, id, fingerprint, parts)
+            return dataset
+        except NotFoundError:
+            continue  # the deletion of an earlier upload of this file took our pieces too
+        finally:
+            if dataset is None or dataset.id != id:
+                with suppress(*FAULTS):  # `expire` will do it
+                    _purge(db, datasets.c.id == id)
 
 
 def get(db: Database, caller: Caller, id: UUID) -> Row:
@@ -109,55 +108,123 @@ def parse_id(text: str) -> UUID:
 
 def delete(db: Database, caller: Caller, id: UUID) -> None:
     """Erase the dataset and every job, study and prediction that reads it."""
-    with db.write() as connection:
+
+    def hide(connection: sa.Connection) -> None:
         lock_project(connection, caller.project_id)
-        _find(connection, caller, id)
-        _erase(connection, caller, id)
-    db.scrub()
+        _condemn(connection, caller, _find(connection, caller, id))
+
+    db.erase(hide)
+    _purge(db, (datasets.c.project_id == caller.project_id) & _DUE)
 
 
 def expire(db: Database) -> None:
-    """Erase what broken uploads left, and the datasets past retention that no active job reads."""
+    """Erase what broken uploads and deletions left, and idle datasets that are past retention."""
 
     def older(seconds: float) -> sa.ColumnElement[bool]:
         return datasets.c.uploaded_at < now() - timedelta(seconds=seconds)
 
-    due = datasets.c.fingerprint.is_(None) & older(db.settings.helper_seconds)
     if days := db.settings.retention_days:
         in_use = sa.select(inputs.c.dataset_id).join(schema.jobs).where(jobs.ACTIVE)
-        due |= (
-            datasets.c.fingerprint.is_not(None)
-            & older(days * 86_400)
-            & datasets.c.id.not_in(in_use)
-        )
-    expired = sa.select(datasets.c.id, datasets.c.project_id).where(due)
-    with db.read() as connection:
-        found = connection.execute(expired).all()
-    for id, project_id in found:
-        with db.write() as connection:
-            lock_project(connection, project_id)
-            if connection.scalar(expired.where(datasets.c.id == id).with_for_update()):
-                _erase(connection, Caller(project_id), id)
-        db.scrub()
+        due = ~_HIDDEN & older(days * 86_400) & datasets.c.id.not_in(in_use)
+        with db.read() as connection:
+            found = connection.execute(sa.select(datasets).where(due)).all()
+
+        def hide(dataset: Row, connection: sa.Connection) -> None:
+            lock_project(connection, dataset.project_id)
+            still = sa.select(datasets.c.id).where(due, datasets.c.id == dataset.id)
+            if connection.scalar(still.with_for_update()):
+                _condemn(connection, Caller(dataset.project_id), dataset)
+
+        for dataset in found:
+            db.erase(partial(hide, dataset))
+    _purge(db, older(db.settings.helper_seconds))
+
+
+def _fill(
+    db: Database, caller: Caller, id: UUID, fingerprint: str, parts: Mapping[Part, bytes]
+) -> Row:
+    """Store the pieces of a hidden dataset and show it, unless it has a twin by then."""
+    this = datasets.c.id == id
+
+    def hold(connection: sa.Connection) -> None:
+        if not connection.scalar(sa.select(datasets.c.id).where(this, ~_DUE).with_for_update()):
+            raise NotFoundError.of("dataset", id)
+
+    for part, content in parts.items():
+        for number, start in enumerate(range(0, len(content), CHUNK_BYTES)):
+            piece = {"dataset_id": id, "part": part, "number": number}
+            with db.write() as connection:
+                hold(connection)
+                connection.execute(
+                    sa.insert(chunks), piece | {"content": content[start : start + CHUNK_BYTES]}
+                )
+    with db.write() as connection:
+        lock_project(connection, caller.project_id)
+        if twin := _reuse(connection, caller, fingerprint):  # uploaded at the same time
+            return twin
+        hold(connection)
+        connection.execute(sa.update(datasets).where(this).values(fingerprint=fingerprint))
+        audit.record(connection, caller, "upload", "dataset", id)
+        return _find(connection, caller, id)
 
 
 def _reuse(connection: sa.Connection, caller: Caller, fingerprint: str) -> Row | None:
     same = _visible(caller) & (datasets.c.fingerprint == fingerprint)
-    renewed = sa.update(datasets).where(same).values(uploaded_at=now()).returning(datasets)
-    if dataset := connection.execute(renewed).first():
-        audit.record(connection, caller, "upload", "dataset", dataset.id)
+    if not connection.execute(sa.update(datasets).where(same).values(uploaded_at=now())).rowcount:
+        return None
+    dataset = connection.execute(sa.select(datasets).where(same)).one()
+    audit.record(connection, caller, "upload", "dataset", dataset.id)
     return dataset
 
 
 def _visible(caller: Caller) -> sa.ColumnElement[bool]:
-    return (datasets.c.project_id == caller.project_id) & datasets.c.fingerprint.is_not(None)
+    return (datasets.c.project_id == caller.project_id) & ~_HIDDEN
 
 
-def _erase(connection: sa.Connection, caller: Caller, id: UUID) -> None:
-    derived = sa.select(inputs.c.job_id).where(inputs.c.dataset_id == id)
-    jobs.erase(connection, caller, schema.jobs.c.id.in_(derived))
-    connection.execute(sa.delete(datasets).where(datasets.c.id == id))
-    audit.record(connection, caller, "delete", "dataset", id)
+def _condemn(connection: sa.Connection, caller: Caller, dataset: Row) -> None:
+    """Hide a dataset for `_purge`, with any copy that a broken upload of its file has left."""
+    jobs.condemn(connection, caller, _reads(dataset.id))
+    copies = _HIDDEN & (datasets.c.sha256 == dataset.sha256)
+    doomed = (datasets.c.project_id == caller.project_id) & (copies | (datasets.c.id == dataset.id))
+    connection.execute(sa.update(datasets).where(doomed).values(_DOOMED))
+    audit.record(connection, caller, "delete", "dataset", dataset.id)
+
+
+def _purge(db: Database, which: sa.ColumnElement[bool]) -> None:
+    """Remove hidden datasets and their jobs, in steps that need little disk and stall nobody."""
+
+    def step(project_id: UUID, statement: sa.Executable, connection: sa.Connection) -> None:
+        lock_project(connection, project_id)
+        connection.execute(statement)
+
+    with db.read() as connection:
+        found = connection.execute(sa.select(datasets).where(_HIDDEN, which)).all()
+    for dataset in found:
+        this = datasets.c.id == dataset.id
+        doom = sa.update(datasets).where(this, _HIDDEN).values(_DOOMED)
+        db.erase(partial(step, dataset.project_id, doom))
+        for deletion in _deletions(db, dataset.id):
+            db.erase(partial(step, dataset.project_id, deletion))
+    if found:
+        db.scrub()
+
+
+def _deletions(db: Database, id: UUID) -> list[sa.Delete]:
+    this, its = datasets.c.id == id, chunks.c.dataset_id == id
+    with db.read() as connection:
+        if not connection.scalar(sa.select(datasets.c.id).where(this, _DUE)):
+            return []  # its upload has finished after all
+        derived = connection.scalars(sa.select(schema.jobs.c.id).where(_reads(id))).all()
+        pieces = connection.execute(sa.select(chunks.c.part, chunks.c.number).where(its)).all()
+    return [
+        *(sa.delete(schema.jobs).where(schema.jobs.c.id == job) for job in derived),
+        *(sa.delete(chunks).where(its).filter_by(**piece._asdict()) for piece in pieces),
+        sa.delete(datasets).where(this),
+    ]
+
+
+def _reads(id: UUID) -> sa.ColumnElement[bool]:
+    return schema.jobs.c.id.in_(sa.select(inputs.c.job_id).where(inputs.c.dataset_id == id))
 
 
 def _find(connection: sa.Connection, caller: Caller, id: UUID) -> Row:

@@ -1,11 +1,47 @@
-"""What the store refuses, and why."""
+"""What the store refuses or cannot do, and why."""
+
+import errno
 
 from sqlalchemy import exc
 
 from fscore.errors import InputError
 
-UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
-"""The database is away or busy, so the same call may work later."""
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class StorageError(Exception):
+    """A fault that lasts until an operator mends it. The message quotes no data, so it is logged."""
+
+    code = "database_fault"
+
+
+class DiskFullError(StorageError):
+    """The database has no room to write."""
+
+    code = "disk_full"
+
+    def __str__(self) -> str:
+        return "The database's disk is full. Delete datasets or jobs, or give it more space."
+
+
+class TemporaryFolderError(StorageError):
+    """The folder that receives uploads has no room."""
+
+    code = "temporary_folder_full"
+
+    def __str__(self) -> str:
+        return "The server's temporary folder is full. Free it, or point TMPDIR at a larger one."
+
+
+class UnavailableError(Exception):
+    """The database is away or busy. The message says which, and quotes no data."""
+
+
+UNAVAILABLE = (UnavailableError, exc.TimeoutError)
+"""The same call may work later, with nobody's help."""
+
+FAULTS = (StorageError, *UNAVAILABLE)
+"""Every failure that is the database's, and neither the request's nor fscore's."""
 
 
 class NotFoundError(InputError):

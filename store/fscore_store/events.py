@@ -13,12 +13,7 @@ from fscore_store.errors import NotFoundError
 from fscore_store.schema import events, jobs, keys, runs
 
 _POINT = [events.c[name] for name in Point.model_fields]
-_ADVANCE = (
-    sa.update(jobs)
-    .where(jobs.c.id == sa.bindparam("job"))
-    .values(last_event=jobs.c.last_event + sa.bindparam("count"))
-    .returning(jobs.c.last_event)
-)
+_BLANK = dict.fromkeys(events.c.keys())
 _HEADS = (
     sa.select(jobs.c.id, keys.c.id.label("key_id"), jobs.c.last_event, jobs.c.finished_at)
     .join(keys, (keys.c.project_id == jobs.c.project_id) & keys.c.revoked_at.is_(None))
@@ -29,38 +24,47 @@ _INSERT_AT_ONCE = sa.text(
 )
 
 
-def append(connection: sa.Connection, job_id: UUID, entries: Sequence[dict[str, Any]]) -> None:
-    """Add events of one kind. Ids come from the job's row, so they commit in order."""
-    last = connection.execute(_ADVANCE, {"job": job_id, "count": len(entries)}).scalar_one()
-    numbered = enumerate(entries, last - len(entries) + 1)
-    rows = [{"job_id": job_id, "id": id, **entry} for id, entry in numbered]
-    if connection.dialect.name == "postgresql":  # where a statement for each row is slow
-        connection.execute(_INSERT_AT_ONCE, {"rows": to_json(rows).decode()})
-    else:
-        connection.execute(sa.insert(events), rows)
+Entry = dict[str, Any]
+"""An event's `kind`, and those of its other columns that it has."""
 
 
-def record_points(
-    connection: sa.Connection, run: Row, points: Sequence[Point], sent: int, complete: bool
-) -> int:
-    """Bring a run's stored iterations up to `points`, of which the first `sent` are known to match.
+def append(connection: sa.Connection, job_id: UUID, last: int, entries: Sequence[Entry]) -> int:
+    """Add events after the job's `last`, and return the id that the caller must store as that.
 
-    A retry repeats what the lost attempt stored, and that is skipped. If it differs, as on another
-    kind of CPU, the run's record starts again. Returns the number of points now stored.
+    Ids come from the job's row, so they commit in order.
     """
-    stored: int = run.points
+    rows = [{"job_id": job_id, "id": id, **entry} for id, entry in enumerate(entries, last + 1)]
+    if rows and connection.dialect.name == "postgresql":  # where a statement for each row is slow
+        connection.execute(_INSERT_AT_ONCE, {"rows": to_json(rows).decode()})
+    elif rows:
+        connection.execute(sa.insert(events), [_BLANK | row for row in rows])
+    return last + len(rows)
+
+
+def catch_up(
+    connection: sa.Connection, run: Row, points: Sequence[Point], sent: int, complete: bool
+) -> tuple[list[Entry], int]:
+    """The events that bring a run's record up to `points`, and the iterations that it then has.
+
+    The first `sent` are known to match. A retry repeats what the lost attempt stored, and that is
+    skipped. If it differs, as on another kind of CPU, the run's record starts again.
+    """
+    stored: int = run.iterations
+    entries = []
     if sent < stored:
         replayed = points[sent:stored]
         query = _points(run.job_id, run.number).offset(sent).limit(len(replayed))
         earlier = [Point(**row) for row in connection.execute(query).mappings()]
         if earlier != replayed or (complete and len(points) < stored):
-            connection.execute(sa.delete(events).where(*_iterations(run.job_id, run.number)))
-            append(connection, run.job_id, [{"kind": "restart", "run": run.number}])
-            stored = 0
-    if new := points[stored:]:
-        entries = [{"kind": "iteration", "run": run.number, **vars(point)} for point in new]
-        append(connection, run.job_id, entries)
-    return stored + len(new)
+            entries, stored = [forget(connection, run)], 0
+    entries += [{"kind": "iteration", "run": run.number, **vars(each)} for each in points[stored:]]
+    return entries, max(stored, len(points))
+
+
+def forget(connection: sa.Connection, run: Row) -> Entry:
+    """Delete a run's iterations, and return the event that says so."""
+    connection.execute(sa.delete(events).where(*_iterations(run.job_id, run.number)))
+    return {"kind": "restart", "run": run.number}
 
 
 def convergence(

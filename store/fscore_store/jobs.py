@@ -2,22 +2,43 @@
 
 import json
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
 import sqlalchemy as sa
 
 from fscore.errors import InputError
-from fscore_store import audit, events
+from fscore.spec import Spec
+from fscore.studies.spec import StudySpec
+from fscore_store import audit, events, releases
 from fscore_store.audit import Caller
 from fscore_store.database import Database, Row
 from fscore_store.errors import ConflictError, NotFoundError, QuotaError
 from fscore_store.keys import lock_project
-from fscore_store.schema import datasets, inputs, jobs, now, results, runs, totals
+from fscore_store.schema import datasets, inputs, jobs, new_id, now, results, runs, totals
 from fscore_store.states import Kind, State
 
 ACTIVE = jobs.c.finished_at.is_(None)
 TALLIES = ("done", "evaluations", "lost_leases", "seconds")
+
+_JOB = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
+_LOCK = _JOB.with_for_update(key_share=True)
+_UPDATE = sa.update(jobs).where(jobs.c.id == sa.bindparam("job"))
+_STOP_RUNS = (
+    sa.update(runs)
+    .where(runs.c.job_id == sa.bindparam("job"))
+    .values(
+        state=sa.case((runs.c.state == "done", "done"), else_="stopped"),
+        lease_until=None,
+        output=None,
+    )
+)
+_ADD_TO_TOTALS = (
+    sa.update(totals)
+    .where(totals.c.state == sa.bindparam("ending"))
+    .values({name: totals.c[name] + sa.bindparam(f"its_{name}") for name in TALLIES})
+    .values(jobs=totals.c.jobs + 1)
+)
 
 
 class Work(NamedTuple):
@@ -39,12 +60,14 @@ def submit(
     with db.write() as connection:
         lock_project(connection, caller.project_id)
         if idempotency_key and (
-            job := _repeat(connection, caller, idempotency_key, request_sha256)
+            job := _repeat(connection, caller, idempotency_key, work, request_sha256)
         ):
             return job
         _check_room(db, connection, caller, work)
         _check_inputs(connection, caller, work)
-        new = sa.insert(jobs).values(
+        id = new_id()
+        new = dict(
+            id=id,
             project_id=caller.project_id,
             kind=work.kind,
             state="queued",
@@ -55,17 +78,19 @@ def submit(
             runs=len(work.labels),
             waiting=len(work.labels),
             spec=work.spec,
+            release=releases.CURRENT,
+            last_event=1,
         )
-        job = connection.execute(new.returning(jobs)).one()
+        connection.execute(sa.insert(jobs), new)
         connection.execute(
-            sa.insert(inputs), [{"job_id": job.id, "dataset_id": id} for id in work.inputs]
+            sa.insert(inputs), [{"job_id": id, "dataset_id": each} for each in work.inputs]
         )
         labels = (label.replace("\0", "") for label in work.labels)  # Postgres stores no NUL
-        queued = [{"job_id": job.id, "number": n, "label": label} for n, label in enumerate(labels)]
+        queued = [{"job_id": id, "number": n, "label": label} for n, label in enumerate(labels)]
         connection.execute(sa.insert(runs), queued)
-        events.append(connection, job.id, [{"kind": "state", "state": "queued"}])
-        audit.record(connection, caller, "run", work.kind, job.id)
-        return job
+        events.append(connection, id, 0, [{"kind": "state", "state": "queued"}])
+        audit.record(connection, caller, "run", work.kind, id)
+        return _find(connection, caller, work.kind, id)
 
 
 def get(db: Database, caller: Caller, kind: Kind, id: UUID) -> Row:
@@ -110,15 +135,19 @@ def cancel(db: Database, caller: Caller, kind: Kind, id: UUID) -> Row:
 
 
 def delete(db: Database, caller: Caller, kind: Kind, id: UUID) -> None:
-    with db.write() as connection:
+    def deletion(connection: sa.Connection) -> None:
         lock_project(connection, caller.project_id)
         _find(connection, caller, kind, id)
-        erase(connection, caller, (jobs.c.id == id) | (jobs.c.parent_id == id))
+        family = (jobs.c.id == id) | (jobs.c.parent_id == id)
+        condemn(connection, caller, family)
+        connection.execute(sa.delete(jobs).where(family))
+
+    db.erase(deletion)
     db.scrub()
 
 
-def erase(connection: sa.Connection, caller: Caller, which: sa.ColumnElement[bool]) -> None:
-    """Delete jobs, running or not. The caller holds the project's lock."""
+def condemn(connection: sa.Connection, caller: Caller, which: sa.ColumnElement[bool]) -> None:
+    """Audit the deletion of jobs, and stop them. The caller holds the project's lock."""
     doomed = sa.select(jobs.c.id, jobs.c.kind, jobs.c.finished_at).where(which).with_for_update()
     found = connection.execute(doomed).all()
     for job in found:
@@ -126,36 +155,35 @@ def erase(connection: sa.Connection, caller: Caller, which: sa.ColumnElement[boo
     for job in found:
         if job.finished_at is None:
             end(connection, job.id, "cancelled")
-    connection.execute(sa.delete(jobs).where(which))
+
+
+def update(connection: sa.Connection, id: UUID, values: dict[str, Any]) -> None:
+    connection.execute(_UPDATE, {"job": id} | values)
 
 
 def end(connection: sa.Connection, id: UUID, state: State, error: InputError | None = None) -> None:
     """Give an active job its last state, and stop its runs. The caller holds the job's lock."""
-    unfinished = runs.c.state.in_(["queued", "running"])
-    stopped = {"state": sa.case((unfinished, "stopped"), else_=runs.c.state), "lease_until": None}
-    connection.execute(
-        sa.update(runs).where(runs.c.job_id == id).values(stopped | {"output": None})
-    )
-    events.append(connection, id, [{"kind": "state", "state": state}])
-    ending = sa.update(jobs).where(jobs.c.id == id)
-    ending = ending.values(
-        state=state,
-        error=error and json.dumps({"code": error.code, "detail": error.message}),
-        waiting=0,
-        running=0,
-        served_at=now(),
-        finished_at=now(),
-    )
-    tallies = connection.execute(ending.returning(*jobs.c[TALLIES])).one()._asdict() | {"jobs": 1}
-    sums = {name: totals.c[name] + amount for name, amount in tallies.items()}
-    connection.execute(sa.update(totals).where(totals.c.state == state).values(sums))
+    job = connection.execute(_JOB, {"job": id}).one()
+    connection.execute(_STOP_RUNS, {"job": id})
+    last = events.append(connection, id, job.last_event, [{"kind": "state", "state": state}])
+    ending = {
+        "state": state,
+        "error": error and json.dumps({"code": error.code, "detail": error.message}),
+        "waiting": 0,
+        "running": 0,
+        "last_event": last,
+        "served_at": now(),
+        "finished_at": now(),
+    }
+    update(connection, id, ending)
+    tallies = {f"its_{name}": getattr(job, name) for name in TALLIES}
+    connection.execute(_ADD_TO_TOTALS, tallies | {"ending": state})
 
 
 def _find(
     connection: sa.Connection, caller: Caller, kind: Kind, id: UUID, lock: bool = False
 ) -> Row:
-    query = sa.select(jobs).where(jobs.c.id == id)
-    job = connection.execute(query.with_for_update(key_share=True) if lock else query).first()
+    job = connection.execute(_LOCK if lock else _JOB, {"job": id}).first()
     if job is None or (job.project_id, job.kind) != (caller.project_id, kind):
         raise NotFoundError.of(kind, id)
     return job
@@ -177,16 +205,25 @@ def _result(
     return found
 
 
-def _repeat(connection: sa.Connection, caller: Caller, key: str, request_sha256: str) -> Row | None:
+def _repeat(
+    connection: sa.Connection, caller: Caller, key: str, work: Work, request_sha256: str
+) -> Row | None:
     same_key = (jobs.c.project_id == caller.project_id) & (jobs.c.idempotency_key == key)
     job = connection.execute(sa.select(jobs).where(same_key)).first()
-    if job and job.request_sha256 != request_sha256:
+    if job and job.request_sha256 != request_sha256 and _meaning(job) != _meaning(work):
         raise InputError(
             "idempotency_key_reused",
             f"Idempotency-Key was already used for the {job.kind} {job.id}, with another request. "
             "Use a new key for a new request.",
         )
     return job
+
+
+def _meaning(work: Row | Work) -> object:
+    """What is asked, with today's defaults: a digest changes whenever a spec gains a field."""
+    model = StudySpec if work.kind == "study" else Spec
+    spec = work.spec and model.model_validate_json(work.spec).model_dump(mode="json")
+    return work.kind, work.dataset_id, work.parent_id, json.dumps(spec, sort_keys=True)
 
 
 def _check_room(db: Database, connection: sa.Connection, caller: Caller, work: Work) -> None:
@@ -212,7 +249,9 @@ def _check_room(db: Database, connection: sa.Connection, caller: Caller, work: W
 def _check_inputs(connection: sa.Connection, caller: Caller, work: Work) -> None:
     """A deletion may have come between the request's checks and the project's lock."""
     present = sa.select(datasets.c.id).where(
-        datasets.c.id.in_(work.inputs), datasets.c.project_id == caller.project_id
+        datasets.c.id.in_(work.inputs),
+        datasets.c.project_id == caller.project_id,
+        datasets.c.fingerprint.is_not(None),
     )
     if missing := set(work.inputs) - set(connection.scalars(present)):
         raise NotFoundError.of("dataset", missing.pop())

@@ -7,11 +7,15 @@ from uuid import UUID
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
+from fscore.errors import InputError
 from fscore_store.database import Database, Row
 from fscore_store.errors import NotFoundError
-from fscore_store.schema import keys, now, projects
+from fscore_store.schema import keys, new_id, now, projects
 
 DEFAULT_PROJECT = "default"
+MIN_LENGTH = 16
+
+_FIRST = keys.c.first & keys.c.revoked_at.is_(None)
 
 
 def generate() -> str:
@@ -20,30 +24,48 @@ def generate() -> str:
 
 def create(db: Database, project: str, name: str, read_only: bool) -> tuple[UUID, str]:
     """Make a key, and its project if that is new. Returns the key's id and the key."""
-    key = generate()
+    id, key = new_id(), generate()
     with db.write() as connection:
-        values = {"name": name, "read_only": read_only, "sha256": _hash(key)}
-        added = sa.insert(keys).values(values | {"project_id": _project(db, connection, project)})
-        return connection.execute(added.returning(keys.c.id)).scalar_one(), key
+        values = {"id": id, "name": name, "read_only": read_only, "sha256": _hash(key)}
+        project_id = _project(db, connection, project)
+        connection.execute(sa.insert(keys).values(values | {"project_id": project_id}))
+    return id, key
 
 
 def set_first(db: Database, key: str) -> None:
-    """Make this the default project's first key, in place of an earlier one.
+    """Make this the default project's first key, and revoke the one that it replaces.
 
     A key that was revoked stays revoked.
     """
+    if len(key) < MIN_LENGTH:
+        raise InputError(
+            "short_key",
+            f"The first key has under {MIN_LENGTH} characters, so it could be guessed. "
+            "Set FSCORE_API_KEY to the output of `openssl rand -hex 24`.",
+        )
+    if find(db, key):  # with no write, so that the service can start on a full disk
+        return
     with db.write() as connection:
         project_id = _project(db, connection, DEFAULT_PROJECT)
         lock_project(connection, project_id)
         if connection.scalar(sa.select(keys.c.id).where(keys.c.sha256 == _hash(key))):
             return
-        connection.execute(sa.delete(keys).where(keys.c.first, keys.c.revoked_at.is_(None)))
+        connection.execute(sa.update(keys).where(_FIRST).values(revoked_at=now()))
         values = {"name": "first", "first": True, "read_only": False, "sha256": _hash(key)}
         connection.execute(sa.insert(keys).values(values | {"project_id": project_id}))
 
 
+def was_replaced(db: Database, key: str) -> bool:
+    """Whether this key is revoked, and another first key is in force."""
+    revoked = sa.exists().where(keys.c.sha256 == _hash(key), keys.c.revoked_at.is_not(None))
+    with db.read() as connection:
+        return all(connection.scalar(sa.select(q)) for q in (revoked, sa.exists().where(_FIRST)))
+
+
 def find(db: Database, key: str) -> Row | None:
-    """The key's row, unless it is unknown or revoked."""
+    """The key's row, unless it is unknown, revoked or too short to be safe."""
+    if len(key) < MIN_LENGTH:
+        return None
     query = sa.select(keys).where(keys.c.sha256 == _hash(key), keys.c.revoked_at.is_(None))
     with db.read() as connection:
         return connection.execute(query).first()

@@ -6,11 +6,18 @@ The text of an exception or a warning may quote a cell, so only its type and pla
 import logging
 import sys
 import threading
+import time
 import traceback
 import warnings
 from typing import Any
 
 from pythonjsonlogger.json import JsonFormatter
+
+from fscore_store.errors import FAULTS, StorageError
+
+REPEAT_SECONDS = 30
+
+_last_logged: dict[tuple[str, str], float] = {}
 
 
 class _Formatter(JsonFormatter):
@@ -41,6 +48,20 @@ def configure(level: str) -> None:
     warnings.showwarning = _log_warning
     sys.excepthook = lambda _type, error, _stack: logging.critical("crash", exc_info=error)
     threading.excepthook = lambda crash: logging.critical("crash", exc_info=crash.exc_value)
+
+
+def fault(log: logging.Logger, message: str, error: Exception, **ids: object) -> None:
+    """Log a failure that is met again and again, with its cause, once in `REPEAT_SECONDS`."""
+    cause = str(error) if isinstance(error, FAULTS) else type(error).__name__
+    if time.monotonic() - _last_logged.get((message, cause), -REPEAT_SECONDS) < REPEAT_SECONDS:
+        return
+    _last_logged[message, cause] = time.monotonic()
+    if isinstance(error, StorageError):
+        log.error(message, extra=ids | {"code": error.code, "cause": cause})
+    elif isinstance(error, FAULTS):
+        log.warning(message, extra=ids | {"code": "unavailable", "cause": cause})
+    else:
+        log.error(message, exc_info=error, extra=ids)
 
 
 def _log_warning(

@@ -118,6 +118,7 @@ jobs = Table(
     Column("idempotency_key", sa.Text),
     Column("request_sha256", sa.Text, nullable=False),
     _count("runs"),  # not counting the combining run, whose number this is
+    Column("release", sa.BigInteger, nullable=False, server_default="0"),  # see `releases`
     _count("waiting"),
     _count("running"),
     _count("done"),
@@ -159,7 +160,7 @@ runs = Table(
     Column("state", sa.Text, nullable=False, default="queued"),
     _count("attempt"),  # the fencing token
     _count("lost_leases"),
-    _count("points"),
+    _count("iterations"),  # how many are stored
     Column("lease_until", sa.Double),  # seconds since 1970, on the database's clock
     Column("output", sa.LargeBinary),
     CheckConstraint("(lease_until IS NOT NULL) = (state = 'running')", name="runs_lease"),
@@ -167,7 +168,7 @@ runs = Table(
     _partial("runs_leased", "lease_until", where="lease_until IS NOT NULL"),
 )
 
-# A job's log, in order: `state` and `restart` events, and every `iteration` of every run.
+# A job's log, in order: `state` and `restart` events, and the `iteration`s of its runs.
 events = Table(
     "events",
     metadata,

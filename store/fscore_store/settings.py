@@ -1,10 +1,11 @@
 """The service's settings and limits, each from the variable `FSCORE_` plus its name."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from platformdirs import user_data_path
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import ByteSize, Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from fscore.tables.limits import Limits
@@ -30,6 +31,7 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(30, ge=0.1, le=86_400)
     max_lost_leases: int = Field(3, ge=0)
     threads: PositiveInt = 1
+    spare_workers: NonNegativeInt = 3
     retention_days: PositiveFloat | None = Field(None, le=36_500)
 
     max_upload_bytes: PositiveInt = _TABLE.bytes
@@ -39,11 +41,15 @@ class Settings(BaseSettings):
     max_cells: PositiveInt = _TABLE.cells
     max_json_bytes: PositiveInt = 4 * 2**20
     max_evaluations: PositiveInt = 10**8
+    max_run_seconds: PositiveFloat = 4 * 3600
+    max_run_memory: ByteSize = Field(ByteSize(8 * 2**30), gt=0)
+    max_stored_iterations: PositiveInt = 2_000_000
     max_queued_jobs: PositiveInt = 1000
     max_queued_runs: PositiveInt = 50_000
     max_streams: PositiveInt = 256
     max_helpers: PositiveInt = 4
     helper_seconds: PositiveInt = 600
+    helper_memory: ByteSize = Field(ByteSize(12 * 2**30), gt=0)
 
     @property
     def embedded(self) -> bool:
@@ -64,7 +70,8 @@ class Settings(BaseSettings):
         folder = self.data_dir.expanduser()
         folder.mkdir(parents=True, exist_ok=True)
         if not any(folder.iterdir()):
-            folder.chmod(0o700)
+            with suppress(PermissionError):  # a mounted one may belong to another user
+                folder.chmod(0o700)
         return folder / name
 
     def find_key(self) -> str | None:

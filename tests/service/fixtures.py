@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+from fscore_migrations.revisions import upgrade
+from fscore_store.database import Database
+from fscore_store.settings import Settings
 from tests.service.calls import Calls
 from tests.service.stack import missing_programs, running
 
@@ -39,3 +42,27 @@ def api(service):
         yield calls
         for dataset in calls.json("/datasets")["items"]:
             calls.delete(f"/datasets/{dataset['id']}")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def empty(request, tmp_path):
+    """Makes databases with no tables."""
+    made = []
+
+    def make():
+        url = None
+        if request.param == "postgres":
+            url = request.getfixturevalue("cluster").postgres.new_database()
+        made.append(Database(Settings(data_dir=tmp_path / str(len(made)), database_url=url)))
+        return made[-1]
+
+    yield make
+    for db in made:
+        db.engine.dispose()
+
+
+@pytest.fixture
+def db(empty):
+    db = empty()
+    upgrade(db)
+    return db

@@ -46,7 +46,8 @@ def free_port():
 
 def program(name):
     folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    return shutil.which(name, path=os.pathsep.join([*map(str, folders), os.environ["PATH"]]))
+    path = os.pathsep.join([*map(str, folders), os.environ["PATH"], "/usr/sbin"])
+    return shutil.which(name, path=path)
 
 
 def missing_programs():

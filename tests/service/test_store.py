@@ -14,82 +14,14 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from fscore.plan import Outcome
-from fscore.result import Point
-from fscore.tables.reading import read_table
-from fscore_api.models import Health
+from fscore.errors import InputError
+from fscore.spec import Spec
 from fscore_migrations.revisions import SchemaError, prepare, upgrade
-from fscore_store import audit, datasets, events, jobs, keys, logs, queue, schema
-from fscore_store.audit import Caller
-from fscore_store.database import Database
-from fscore_store.errors import LeaseLostError, NotFoundError
-from fscore_store.settings import Settings
+from fscore_store import audit, datasets, events, jobs, keys, leases, logs, queue, releases, schema
+from fscore_store.errors import NotFoundError
 from fscore_worker import plans
 from fscore_worker.runner import drain
-from tests.service.calls import patients
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def empty(request, tmp_path):
-    """Makes databases with no tables."""
-    made = []
-
-    def make():
-        url = None
-        if request.param == "postgres":
-            url = request.getfixturevalue("cluster").postgres.new_database()
-        made.append(Database(Settings(data_dir=tmp_path / str(len(made)), database_url=url)))
-        return made[-1]
-
-    yield make
-    for db in made:
-        db.engine.dispose()
-
-
-@pytest.fixture
-def db(empty):
-    db = empty()
-    upgrade(db)
-    return db
-
-
-class Project:
-    def __init__(self, db, name="a"):
-        self.db = db
-        self.caller = Caller(keys.find(db, keys.create(db, name, "", False)[1]).project_id)
-        self.dataset = self.upload("first")
-
-    def upload(self, fingerprint):
-        profile = read_table(patients(10, 2)).profile
-        return datasets.add(self.db, self.caller, fingerprint, "", profile, b"a", b"b").id
-
-    def submit(self, runs=1):
-        work = jobs.Work("job", [f"run-{n}" for n in range(runs)], {self.dataset})
-        return jobs.submit(self.db, self.caller, work, "", None).id
-
-    def job(self, id):
-        return jobs.get(self.db, self.caller, "job", id)
-
-
-def change(db, table, **values):
-    with db.write() as connection:
-        connection.execute(sa.update(table).values(values))
-
-
-def expire_leases(db):
-    change(db, schema.runs, lease_until=schema.runs.c.lease_until - 10**6)
-    return queue.sweep(db)
-
-
-def points(*fitnesses):
-    return [
-        Point(iteration=n, best_fitness=fitness, mean_fitness=1, n_features=1, evaluations=n + 1)
-        for n, fitness in enumerate(fitnesses)
-    ]
-
-
-def finish(db, claim, seconds=0.01):
-    queue.finish(db, claim, [], 0, Outcome(Health(), None) if claim.combines else b"", seconds)
+from tests.service.stored import Project, change, expire_leases, finish, points, record
 
 
 def test_the_migrations_produce_the_schema(db, empty):
@@ -130,8 +62,8 @@ def test_competing_workers_claim_each_run_once(db):
     def work(_):
         claimed = []
         while claim := queue.claim(db):
-            claimed.append((claim.job.id, claim.number))
-            finish(db, claim)
+            claimed += [(claim.job.id, run.number) for run in claim.runs]
+            finish(db, claim, seconds=0.01)
         return claimed
 
     with ThreadPoolExecutor(4) as pool:
@@ -165,20 +97,15 @@ def test_only_the_latest_attempt_may_write(db):
     project = Project(db)
     id = project.submit()
     stale = queue.claim(db)
-    assert queue.sweep(db) == []
+    assert leases.overdue(db) is None
     assert len(expire_leases(db)) == 1
     current = queue.claim(db)
 
-    for write in (
-        lambda: queue.renew(db, stale, points(0.5), 0),
-        lambda: queue.hand_back(db, stale),
-        lambda: finish(db, stale),
-    ):
-        with pytest.raises(LeaseLostError):
-            write()
-    finish(db, current)
-    with pytest.raises(LeaseLostError):
-        finish(db, current)
+    assert not record(db, stale, points=points(0.5))
+    assert not record(db, stale, ending="handed back")
+    assert not finish(db, stale)
+    assert finish(db, current)
+    assert not finish(db, current)
     assert (project.job(id).done, project.job(id).lost_leases) == (1, 1)
 
 
@@ -189,11 +116,11 @@ def test_only_the_latest_attempt_may_write(db):
 def test_a_retry_skips_its_replayed_points_or_replaces_them(db, replay, restarts):
     project = Project(db)
     id = project.submit()
-    queue.renew(db, queue.claim(db), points(0.5, 0.4, 0.3), 0)
+    record(db, queue.claim(db), points=points(0.5, 0.4, 0.3))
     expire_leases(db)
     retry = queue.claim(db)
-    queue.renew(db, retry, points(*replay[:1]), 0)
-    queue.finish(db, retry, points(*replay), 1, b"", 1)
+    record(db, retry, points=points(*replay[:1]))
+    record(db, retry, points=points(*replay), sent=1, ending=b"")
 
     assert events.convergence(db, project.job(id), None)[1] == points(*replay)
     kinds = [event.kind for event in events.since(db, id, 0, 100)]
@@ -228,8 +155,7 @@ def test_a_crash_fails_the_job_and_stops_its_runs_and_no_cell_is_logged(db, monk
     assert "KeyError" in json.loads(job.error)["detail"]
     assert events.convergence(db, job, "run-1")[1] == points(0.5)
     assert queue.claim(db) is None
-    with pytest.raises(LeaseLostError):
-        finish(db, sibling)
+    assert not finish(db, sibling)
     log = capsys.readouterr().err
     assert secret not in log
     assert all(word in log for word in (str(id), "UserWarning", "KeyError", "ValueError"))
@@ -265,12 +191,59 @@ def test_a_broken_upload_is_never_seen_and_is_erased(db):
         assert connection.execute(sa.select(schema.chunks)).all() == []
 
 
-def test_a_new_first_key_replaces_the_old_and_a_revoked_one_stays_revoked(db):
-    keys.set_first(db, "old")
-    project = keys.find(db, "old").project_id
-    keys.set_first(db, "new")
-    assert keys.find(db, "old") is None
-    assert keys.find(db, "new").project_id == project
-    keys.revoke(db, keys.find(db, "new").id)
-    keys.set_first(db, "new")
-    assert keys.find(db, "new") is None
+def test_a_new_first_key_revokes_the_old_and_a_revoked_one_stays_revoked(db):
+    old, new = keys.generate(), keys.generate()
+    keys.set_first(db, old)
+    first = keys.find(db, old)
+    keys.set_first(db, new)
+    assert [key.id for key in keys.every(db) if key.revoked_at] == [first.id]
+    keys.set_first(db, old)
+    assert keys.find(db, old) is None
+    assert keys.find(db, new).project_id == first.project_id
+    keys.revoke(db, keys.find(db, new).id)
+    keys.set_first(db, new)
+    assert keys.find(db, new) is None
+
+
+def test_short_runs_are_claimed_and_recorded_together(db):
+    project, statements = Project(db), []
+    id = project.submit(runs=31)
+    sa.event.listen(db.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
+    while claim := queue.claim(db):
+        finish(db, claim, seconds=0.035)
+    assert len(statements) < 3 * 31
+    assert project.job(id).state == "succeeded"
+    assert not any("RETURNING" in statement for statement in statements)  # SQLite 3.34 lacks it
+
+
+def test_a_job_starts_again_under_a_newer_release_and_an_older_one_leaves_it(db, monkeypatch):
+    project, older = Project(db), releases.CURRENT
+    id = project.submit(runs=3)
+    record(db, queue.claim(db), points=points(0.5), ending=b"old", seconds=1)
+    late = queue.claim(db)
+
+    monkeypatch.setattr(releases, "CURRENT", older + 1)
+    claim = queue.claim(db)
+    assert not record(db, late, ending=b"old")
+    with monkeypatch.context() as patch:
+        patch.setattr(releases, "CURRENT", older)
+        assert queue.claim(db) is None
+    while claim.runs[0].number < 3:
+        record(db, claim, points=points(0.4), ending=b"new", seconds=1)
+        claim = queue.claim(db)
+    assert queue.outputs(db, claim.job) == [b"new"] * 3
+    assert events.convergence(db, claim.job, None)[1] == points(0.4)
+    assert [event.kind for event in events.since(db, id, 0, 9)].count("restart") == 1
+
+
+def test_a_repeated_request_is_known_by_its_meaning(db):
+    project = Project(db)
+
+    def submit(spec, digest):
+        work = jobs.Work("job", ["final"], {project.dataset}, spec, project.dataset)
+        return jobs.submit(db, project.caller, work, digest, "once").id
+
+    first = submit('{"target": "died"}', "before the spec gained fields")
+    assert submit(Spec(target="died").model_dump_json(), "after") == first
+    with pytest.raises(InputError, match="already used"):
+        submit(Spec(target="died", seed=1).model_dump_json(), "after")

@@ -1,78 +1,52 @@
-"""Claim runs, compute them and record them. Celery and the embedded pool both call `drain`."""
+"""Claim runs and compute them. Celery and the local pool both call `drain`."""
 
 import logging
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
 from fscore.errors import InputError
-from fscore.plan import Outcome, Plan
-from fscore_store import queue
-from fscore_store.database import Database
-from fscore_store.errors import UNAVAILABLE, LeaseLostError
+from fscore.plan import Plan
+from fscore_store import logs, queue
+from fscore_store.database import Database, Row
+from fscore_store.errors import FAULTS, LeaseLostError
 from fscore_worker import plans
-from fscore_worker.lease import Lease
+from fscore_worker.lease import RETRY_SECONDS, Lease
 
 log = logging.getLogger("fscore.worker")
 
-RETRY_SECONDS = 0.5
 
-
-def drain(db: Database, stopping: Callable[[], bool]) -> None:
-    """Work until nothing is queued. No table stays in memory afterwards."""
+def drain(
+    db: Database,
+    stopping: Callable[[], bool],
+    claim: Callable[[Database], queue.Claim | None] = queue.claim,
+) -> None:
+    """Work until there is nothing to claim. No table stays in memory afterwards."""
     last_plan: dict[UUID, Plan[Any]] = {}
     try:
-        while not stopping() and (claim := queue.claim(db)):
-            _execute(db, claim, last_plan, stopping)
-    except UNAVAILABLE:
-        log.warning("the database is unavailable")
+        while not stopping() and (held := claim(db)):
+            with Lease(db, held, stopping) as lease:
+                for number in lease:
+                    lease.end(_attempt(db, held.job, number, last_plan, lease))
+    except Exception as error:
+        logs.fault(log, "the worker cannot use the database", error)
         time.sleep(RETRY_SECONDS)
-    except Exception:
-        log.exception("a run could not be recorded")
-        time.sleep(RETRY_SECONDS)
-
-
-def _execute(
-    db: Database, claim: queue.Claim, last_plan: dict[UUID, Plan[Any]], stopping: Callable[[], bool]
-) -> None:
-    lease, started = Lease(db, claim, stopping), time.perf_counter()
-    log.info("run started", extra=lease.ids)
-    try:
-        with lease:
-            product = _attempt(db, claim, last_plan, lease)
-        seconds = time.perf_counter() - started
-        if isinstance(product, InputError):
-            _insist(lambda: queue.fail(db, claim, lease.points, lease.sent, product), stopping)
-            log.info("run failed", extra=lease.ids | {"code": product.code})
-        else:
-            _insist(
-                lambda: queue.finish(db, claim, lease.points, lease.sent, product, seconds),
-                stopping,
-            )
-            log.info("run finished", extra=lease.ids | {"seconds": round(seconds, 4)})
-    except LeaseLostError:
-        log.info("run stopped", extra=lease.ids)
-    except (SystemExit, *UNAVAILABLE):
-        with suppress(LeaseLostError):
-            _insist(lambda: queue.hand_back(db, claim), stopping)
-        raise
 
 
 def _attempt(
-    db: Database, claim: queue.Claim, last_plan: dict[UUID, Plan[Any]], lease: Lease
-) -> bytes | Outcome[Any] | InputError:
-    """What the run gives, or the reason why its job must fail."""
+    db: Database, job: Row, number: int, last_plan: dict[UUID, Plan[Any]], lease: Lease
+) -> queue.Ending:
     try:
-        if claim.job.id not in last_plan:
+        if job.id not in last_plan:
             last_plan.clear()
-            last_plan[claim.job.id] = plans.build(db, claim.job)
-        plan = last_plan[claim.job.id]
-        if claim.combines:
-            return plan.combine(queue.outputs(db, claim))
-        return plan.run(claim.number, lease.report, db.settings.threads)
-    except (LeaseLostError, *UNAVAILABLE):
+            last_plan[job.id] = plans.build(db, job)
+        if number == job.runs:
+            return last_plan[job.id].combine(queue.outputs(db, job))
+        return last_plan[job.id].run(number, lease.report, db.settings.threads)
+    except LeaseLostError:
+        return "handed back"
+    except FAULTS:
         raise
     except InputError as error:
         return error
@@ -82,14 +56,3 @@ def _attempt(
         log.exception("run crashed", extra=lease.ids)
         cause = f"{type(error).__name__}: {str(error)[:500]}"
         return InputError("internal_error", f"A fault in fscore stopped the work. {cause}")
-
-
-def _insist(write: Callable[[], None], stopping: Callable[[], bool]) -> None:
-    """Repeat a write until the database is back. The fence makes a repeat harmless."""
-    while True:
-        try:
-            return write()
-        except UNAVAILABLE:
-            if stopping():
-                raise
-            time.sleep(RETRY_SECONDS)

@@ -1,51 +1,53 @@
-"""The Celery worker. Its one task drains the queue."""
+"""The Celery worker's processes. Their one task drains the queue.
+
+Each is spawned, on every platform, and finds what it needs by importing this module.
+"""
 
 import gc
 import logging
-import multiprocessing
+import signal
+import threading
 from functools import cache
 
-from celery import signals
+from celery import shared_task, signals
 
-from fscore.scoring import warm
-from fscore_store import broker
+from fscore_store import broker, logs
 from fscore_store.database import Database
 from fscore_store.settings import Settings
-from fscore_worker.runner import drain
+
+STOP = signal.SIGUSR2
+"""Asks a process to hand its runs back. Celery keeps SIGTERM for ending one outright."""
+
+_stopping = threading.Event()
 
 
-def work(settings: Settings, concurrency: int) -> int:
-    """Serve until told to stop, then hand back the runs in hand. Returns the exit status."""
-    app = broker.connect(settings)
-    # Shared memory with no lock, which a killed child could otherwise take with it.
-    stopping = multiprocessing.RawValue("b", False)
-    database = cache(lambda: Database(settings))  # opened after the fork, in each child
+@cache
+def _database() -> Database:
+    return Database(Settings())
 
-    def wake() -> None:
-        drain(database(), lambda: bool(stopping.value))
 
-    def stop(**_signal: object) -> None:
-        stopping.value = True
+def _wake() -> None:
+    from fscore_worker.runner import drain
 
-    def keep_logging(**_signal: object) -> None:
-        """Celery leaves logging alone when this signal has a receiver."""
+    drain(_database(), _stopping.is_set)
 
-    def ready(**_signal: object) -> None:
-        logging.getLogger("fscore.worker").info("worker ready")
 
-    app.task(wake, name=broker.WAKE)
-    signals.worker_shutting_down.connect(stop)
-    signals.setup_logging.connect(keep_logging)
-    signals.worker_ready.connect(ready)
-    warm()  # before the fork, so that a replacement child is ready at once
+def _get_ready(**_signal: object) -> None:
+    signal.signal(STOP, lambda *_: _stopping.set())
+    logs.configure(_database().settings.log_level)
+    # Imported here so that the parent never loads the numeric stack.
+    import fscore_worker.runner  # noqa: F401
+    from fscore.scoring import warm
+
+    warm()
     gc.freeze()
-    worker = app.Worker(
-        concurrency=concurrency,
-        quiet=True,
-        redirect_stdouts=False,
-        without_gossip=True,
-        without_heartbeat=True,
-        without_mingle=True,
-    )
-    worker.start()
-    return int(worker.exitcode or 0)
+    logging.getLogger("fscore.worker").info("worker ready")
+
+
+def _keep_logging(**_signal: object) -> None:
+    """Celery leaves logging alone when this signal has a receiver."""
+
+
+shared_task(name=broker.WAKE)(_wake)
+signals.worker_process_init.connect(_get_ready)
+signals.setup_logging.connect(_keep_logging)

@@ -1,5 +1,8 @@
 """The service itself: probes, metrics, the audit trail and the list of algorithms."""
 
+import shutil
+import tempfile
+
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -7,9 +10,12 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from fscore import spec
 from fscore_api.access import TheCaller, TheService, guarded_router, promptly
 from fscore_api.models import AuditEntry, Health, Page
-from fscore_api.problems import documented
+from fscore_api.problems import documented, refusal
 from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit
-from fscore_store import audit, queue
+from fscore_store import audit
+from fscore_store.errors import StorageError, TemporaryFolderError
+
+MIN_TEMPORARY_BYTES = 2**20
 
 probes = APIRouter(tags=["service"])
 router = guarded_router("", "service")
@@ -22,9 +28,14 @@ async def get_health() -> Health:
 
 
 @probes.get("/readyz", responses=documented(503))
-async def get_readiness(service: TheService) -> Health:
-    """The database answers. Without the broker, jobs are still accepted, and wait."""
-    await promptly(lambda: queue.backlog(service.db))
+async def get_readiness(request: Request, service: TheService) -> Health:
+    """The database and the temporary folder can be written. Without the broker, jobs just wait."""
+    try:
+        await promptly(service.db.check)
+        if shutil.disk_usage(tempfile.gettempdir()).free < MIN_TEMPORARY_BYTES:
+            raise TemporaryFolderError
+    except StorageError as fault:
+        raise refusal(request, fault, 503) from None
     return Health()
 
 

@@ -1,0 +1,60 @@
+"""Use the store directly, as the API and a worker do."""
+
+import time
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from fscore.plan import Outcome
+from fscore.result import Point
+from fscore.tables.reading import read_table
+from fscore_api.models import Health
+from fscore_store import datasets, jobs, keys, leases, schema
+from fscore_store.audit import Caller
+from tests.service.calls import patients
+
+
+class Project:
+    def __init__(self, db, name="a"):
+        self.db = db
+        self.caller = Caller(keys.find(db, keys.create(db, name, "", False)[1]).project_id)
+        self.dataset = self.upload("first")
+
+    def upload(self, fingerprint, content=b"a"):
+        profile = read_table(patients(10, 2)).profile
+        return datasets.add(self.db, self.caller, fingerprint, "", profile, content, b"b").id
+
+    def submit(self, runs=1):
+        work = jobs.Work("job", [f"run-{n}" for n in range(runs)], {self.dataset})
+        return jobs.submit(self.db, self.caller, work, "", None).id
+
+    def job(self, id):
+        return jobs.get(self.db, self.caller, "job", id)
+
+
+def change(db, table, **values):
+    with db.write() as connection:
+        connection.execute(sa.update(table).values(values))
+
+
+def expire_leases(db):
+    change(db, schema.runs, lease_until=schema.runs.c.lease_until - 10**6)
+    return leases.sweep(db, time.time())
+
+
+def points(*fitnesses):
+    return [
+        Point(iteration=n, best_fitness=fitness, mean_fitness=1, n_features=1, evaluations=n + 1)
+        for n, fitness in enumerate(fitnesses)
+    ]
+
+
+def record(db, claim, **fields):
+    """Whether the worker still held the runs."""
+    runs = [replace(run, **fields) for run in claim.runs]
+    return not leases.record(db, claim._replace(runs=runs))
+
+
+def finish(db, claim, seconds=0.6):
+    combines = claim.runs[0].number == claim.job.runs
+    return record(db, claim, ending=Outcome(Health(), None) if combines else b"", seconds=seconds)
