@@ -50,7 +50,7 @@ def copy_job(db, id, copies):
             connection.execute(sa.insert(table).from_select(table.c.keys(), copied))
         ids.drop(connection)
     if not db.sqlite:  # what Postgres would have done while those jobs came in
-        with db.read() as connection:
+        with db.engine.connect() as connection:
             connection.exec_driver_sql("VACUUM ANALYZE")
             connection.exec_driver_sql("CHECKPOINT")
 

@@ -66,7 +66,7 @@ def submit(
         _check_room(db, connection, caller, work)
         _check_inputs(connection, caller, work)
         id = new_id()
-        new = dict(
+        new = sa.insert(jobs).values(
             id=id,
             project_id=caller.project_id,
             kind=work.kind,
@@ -81,7 +81,7 @@ def submit(
             release=releases.CURRENT,
             last_event=1,
         )
-        connection.execute(sa.insert(jobs), new)
+        connection.execute(new)
         connection.execute(
             sa.insert(inputs), [{"job_id": id, "dataset_id": each} for each in work.inputs]
         )

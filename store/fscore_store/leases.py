@@ -47,7 +47,8 @@ def overdue(db: Database) -> float | None:
     """The time of the latest expiry among the leases, if any has expired."""
     query = sa.select(sa.func.max(runs.c.lease_until)).where(runs.c.lease_until < CLOCK)
     with db.read() as connection:
-        return connection.scalar(query)
+        latest: float | None = connection.scalar(query)
+    return latest
 
 
 def sweep(db: Database, expired_by: float) -> list[Row]:

@@ -8,13 +8,17 @@ from fscore_migrations.revisions import upgrade
 from fscore_store.database import Database
 from fscore_store.settings import Settings
 from tests.service.calls import Calls
-from tests.service.stack import missing_programs, running
+from tests.service.stack import missing_programs, program, running
+
+
+def need_programs(*names):
+    if missing := [name for name in names if not program(name)]:
+        reason = f"this test needs {', '.join(missing)}"
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 def need_servers():
-    if missing := missing_programs():
-        reason = f"the tests on Postgres, Redis and Celery need {', '.join(missing)}"
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    need_programs(*missing_programs())
 
 
 @pytest.fixture(scope="session")

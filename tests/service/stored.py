@@ -1,5 +1,6 @@
 """Use the store directly, as the API and a worker do."""
 
+import subprocess
 import time
 from dataclasses import replace
 
@@ -58,3 +59,8 @@ def record(db, claim, **fields):
 def finish(db, claim, seconds=0.6):
     combines = claim.runs[0].number == claim.job.runs
     return record(db, claim, ending=Outcome(Health(), None) if combines else b"", seconds=seconds)
+
+
+def holds(folder, text):
+    """Searched by another process: closing a SQLite file here would drop this one's locks."""
+    return not subprocess.run(["grep", "-rqs", text, folder], check=False).returncode

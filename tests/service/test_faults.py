@@ -216,6 +216,23 @@ def test_postgres_crashes_and_the_api_says_503_until_it_is_back(service, api, mi
             service.postgres.start()
 
 
+def test_an_outage_longer_than_the_lease_costs_no_lease(service, api):
+    job = api.submit(api.upload(), ENDLESS)
+    process = holder(service, job)
+    with service.db.write():  # so that the worker is not frozen in a write of its own
+        process.suspend()
+        if not service.postgres:
+            time.sleep(LEASE_SECONDS + 0.5)
+    if service.postgres:
+        service.postgres.crash()
+        time.sleep(LEASE_SECONDS + 0.5)
+        service.postgres.start()
+    time.sleep(0.7)  # the sweep gets there first
+    process.resume()
+    time.sleep(LEASE_SECONDS + 1)
+    assert (lost_leases(service, job), api.json(job)["state"]) == (0, "running")
+
+
 @on_cluster
 def test_the_api_says_503_while_postgres_is_frozen(service, api):
     family = service.postgres.process.family()

@@ -13,9 +13,11 @@ from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
 from fscore_cli.main import main
+from fscore_store import keys
 from fscore_store.settings import Settings
 from tests.service.calls import Calls, expect
-from tests.service.stack import free_port, program, running
+from tests.service.fixtures import need_programs
+from tests.service.stack import free_port, program, running, until
 
 ROOT = Path(__file__).parents[2]
 
@@ -94,6 +96,27 @@ def test_the_embedded_service_makes_a_key_and_keeps_it():
             expect(api.get("/jobs"), 200)
         assert key not in service.api.log.read_text()
 
+        keys.set_first(service.db, keys.generate())
+        service.api.start()
+        service.await_api()
+        assert keys.find(service.db, key) is None
+        assert keys.find(service.db, file.read_text().strip())
+
+
+def test_a_worker_shows_its_health_only_while_it_can_work(cluster, tmp_path):
+    worker = cluster.spawn("watched", "worker", "--health-file", file := tmp_path / "healthy")
+    try:
+        until(file.exists)
+        with cluster.db.write() as connection:
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            connection.exec_driver_sql("LOCK TABLE events")
+            until(lambda: "not healthy" in worker.log.read_text())
+            file.unlink()
+        until(file.exists)
+    finally:
+        assert worker.stop() == 0
+        worker.kill()
+
 
 def test_a_faulty_set_up_is_explained(embedded, tmp_path):
     broker = {"FSCORE_BROKER_URL": f"redis://127.0.0.1:{free_port()}"}
@@ -103,6 +126,7 @@ def test_a_faulty_set_up_is_explained(embedded, tmp_path):
         (broker, ["worker"], "Run `fscore migrate`"),
         ({}, ["worker"], "FSCORE_BROKER_URL"),
         ({}, ["serve", "--port", embedded.port], "--port"),
+        ({"FSCORE_API_KEY": "hunter2"}, ["serve", "--port", 0], "under 16 characters"),
         ({"FSCORE_LEASE_SECONDS": "soon"}, ["serve"], "FSCORE_LEASE_SECONDS"),
         ({"FSCORE_DATABASE_URL": "hunter2"}, ["migrate"], "FSCORE_DATABASE_URL"),
         ({"FSCORE_DATABASE_URL": "mysql://a:hunter2@b/c"}, ["migrate"], "FSCORE_DATABASE_URL"),
@@ -125,14 +149,17 @@ def test_a_backup_restores_to_a_working_service(service, api, tmp_path):
     job = api.submit(api.upload())
     result = api.result(job)
     if service.postgres:
-        url, dump = service.postgres.new_database(), tmp_path / "fscore.dump"
-        source = service.env["FSCORE_DATABASE_URL"]
-        subprocess.run([program("pg_dump"), "-Fc", "-f", dump, source], check=True)
-        subprocess.run([program("pg_restore"), "-d", url, dump], check=True)
+        url, tools = service.postgres.new_database(), "pg_"
     else:
-        url = f"sqlite:///{tmp_path / 'copy.sqlite'}"
-        with service.db.read() as connection:
-            connection.exec_driver_sql("VACUUM INTO ?", (str(tmp_path / "copy.sqlite"),))
+        url, tools = f"sqlite:///{tmp_path / 'backup.sqlite'}", "sqlite3 "
+    need_programs("pg_dump" if service.postgres else "sqlite3")
+    manual = (ROOT / "docs" / "operations.md").read_text()
+    recipe = manual.partition("## Backup and restore")[2].split("```")[1].splitlines()
+    script = "\n".join(line for line in recipe if tools in line and "docker" not in line)
+    env = service.env | {"EMPTY_DATABASE_URL": url}
+    env["PATH"] = f"{Path(program('pg_dump') or '.').parent}{os.pathsep}{env['PATH']}"
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=env, umask=0o022, check=True)
+    assert [stat.S_IMODE(file.stat().st_mode) for file in tmp_path.iterdir()] == [0o600]
 
     with running("embedded", 0, database_url=url) as copy, Calls(copy.url, api.key) as restored:
         assert restored.result(job) == result
@@ -151,6 +178,10 @@ def test_compose_runs_real_commands_and_has_no_default_secret():
         variables = {each for each in services[name]["environment"] if each.startswith("FSCORE_")}
         assert variables <= {f"FSCORE_{field.upper()}" for field in Settings.model_fields}
     assert set(re.findall(r"\$\{\w*(?:KEY|PASSWORD)(..)", text)) == {":?"}
+    for name in ("api", "worker"):
+        assert {"mem_limit", "healthcheck"} <= services[name].keys()
+        assert "POSTGRES_PASSWORD" not in str(services[name])
+        assert f"//{services['migrate']['command'][-1]}@" in str(services[name]["environment"])
 
 
 def test_every_setting_is_documented():

@@ -55,7 +55,7 @@ def work(settings: Settings, concurrency: int, health_file: Path | None) -> int:
 
 
 def _report_health(app: Celery, db: Database, file: Path) -> None:
-    """Touch the file while the broker answers, the database can be written and no child is stuck."""
+    """Touch the file while the broker answers, the database takes writes and no child is frozen."""
     while True:
         try:
             db.check()
