@@ -130,6 +130,7 @@ class Helpers:
             self._memory.pop(helper, None)
 
     def _receive(self, helper: BaseProcess, answers: Connection) -> Any:
+        os.set_blocking(answers.fileno(), True)  # uvloop turns that off when it watches a pipe
         with suppress(EOFError, OSError):
             return answers.recv()
         helper.join()

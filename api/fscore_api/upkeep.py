@@ -47,7 +47,8 @@ class Upkeep:
             return
         for _ in range(2):
             self._db.check()
-            self._stopped.wait(min(max(self._db.settings.lease_seconds, 2), NOTICE_SECONDS) / 2)
+            if self._stopped.wait(min(max(self._db.settings.lease_seconds, 2), NOTICE_SECONDS) / 2):
+                return
         for run in leases.sweep(self._db, expired_by):
             ids = {"job_id": run.job_id, "run": run.number, "attempt": run.attempt}
             log.warning("lease lost", extra=ids)

@@ -77,9 +77,14 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        """A transaction. SQLite has no row locks, so there it excludes all other writers."""
+    def write(self, size: int = 0) -> Iterator[sa.Connection]:
+        """A transaction, which says how many bytes it adds if that is many.
+
+        SQLite has no row locks, so there it excludes all other writers.
+        """
         with self._file.turn() if self._file else nullcontext(), self._transaction() as connection:
+            if self._file and size:
+                self._file.check_room(connection, size)
             yield connection
 
     def erase(self, deletion: Callable[[sa.Connection], object]) -> None:

@@ -152,12 +152,11 @@ def _fill(
 
     for part, content in parts.items():
         for number, start in enumerate(range(0, len(content), CHUNK_BYTES)):
-            piece = {"dataset_id": id, "part": part, "number": number}
-            with db.write() as connection:
+            piece = content[start : start + CHUNK_BYTES]
+            with db.write(len(piece)) as connection:
                 hold(connection)
-                connection.execute(
-                    sa.insert(chunks), piece | {"content": content[start : start + CHUNK_BYTES]}
-                )
+                place = {"dataset_id": id, "part": part, "number": number}
+                connection.execute(sa.insert(chunks), place | {"content": piece})
     with db.write() as connection:
         lock_project(connection, caller.project_id)
         if twin := _reuse(connection, caller, fingerprint):  # uploaded at the same time

@@ -65,7 +65,7 @@ class File:
 
     def empty_log(self, engine: sa.Engine) -> bool:
         """Move the log into the database and truncate it. False if a reader still needs it."""
-        if not self._log.exists() or not self._log.stat().st_size:
+        if not self._logged():
             return True
         with self.turn(), engine.connect() as connection:
             connection.exec_driver_sql(f"PRAGMA busy_timeout = {_READER_MILLISECONDS}")
@@ -75,8 +75,17 @@ class File:
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {self._lock_seconds * 1000:.0f}")
 
     def try_disk(self) -> None:
-        log = self._log.stat().st_size if self._log.exists() else 0
-        if shutil.disk_usage(self._path).free + log < LOG_BYTES:
+        if shutil.disk_usage(self._path).free + self._logged() < LOG_BYTES:
+            raise DiskFullError
+
+    def check_room(self, connection: sa.Connection, size: int) -> None:
+        """Refuse to grow into the last of the disk, where no checkpoint could empty the log."""
+        pages, spare, page_size = (
+            connection.exec_driver_sql(f"PRAGMA {name}").scalar_one()
+            for name in ("page_count", "freelist_count", "page_size")
+        )
+        growth = pages * page_size + max(0, size - spare * page_size) - self._path.stat().st_size
+        if growth > 0 and shutil.disk_usage(self._path).free < growth + size + LOG_BYTES:
             raise DiskFullError
 
     def keep_reserve(self) -> None:
@@ -109,6 +118,11 @@ class File:
                 "its permissions, its disk and any quota."
             )
         return None
+
+    def _logged(self) -> int:
+        with suppress(FileNotFoundError):
+            return self._log.stat().st_size
+        return 0
 
 
 def set_up(connection: sqlite3.Connection, _record: object) -> None:

@@ -29,7 +29,7 @@ input()
 
 @contextmanager
 def backup_under_way(folder):
-    """Another process holds a snapshot, as `VACUUM INTO` does, and never closes it in good order."""
+    """Another process holds a snapshot, as `VACUUM INTO` does, and is then killed."""
     arguments = [sys.executable, "-c", BACKUP, folder / "fscore.sqlite"]
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as reader:
         reader.stdout.readline()
@@ -43,10 +43,10 @@ def backup_under_way(folder):
 def dying_after(db, writes):
     """As if the process were killed: no later transaction is made."""
 
-    def write():
+    def write(*size):
         if next(left, None) is None:
             raise SystemExit
-        return Database.write(db)
+        return Database.write(db, *size)
 
     left, db.write = iter(range(writes)), write
     with pytest.raises(SystemExit):
@@ -90,10 +90,10 @@ def test_deleting_a_retried_upload_takes_the_copy_that_a_crash_left(db):
 def test_an_upload_survives_the_deletion_of_its_twin(db):
     project, writes = Project(db), iter(range(100))
 
-    def write():
+    def write(*size):
         if next(writes) == 2:
             datasets.delete(db, project.caller, project.dataset)
-        return Database.write(db)
+        return Database.write(db, *size)
 
     db.write = write
     id = project.upload("the same file", b"whole")

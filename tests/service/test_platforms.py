@@ -116,14 +116,14 @@ def test_rediss_verifies_the_certificate_and_its_name(tmp_path):
     command += ["--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no"]
     server = Process(command, tmp_path / "log", cwd=tmp_path)
 
-    def wake(host, query=""):
-        with broker.connect(Settings(broker_url=f"rediss://{host}:{port}/0{query}")) as app:
+    def wake(host, path):  # each has its own database, or it would reuse another's connection
+        with broker.connect(Settings(broker_url=f"rediss://{host}:{port}/{path}")) as app:
             broker.wake(app, 1)
 
     try:
         until(lambda: "Ready to accept" in server.log.read_text(), 60)
-        wake("127.0.0.1", trusting := f"?ssl_ca_certs={certificate}")
-        for arguments in (["127.0.0.1"], ["localhost", trusting]):
+        wake("127.0.0.1", f"0?ssl_ca_certs={certificate}")
+        for arguments in (["127.0.0.1", "1"], ["localhost", f"2?ssl_ca_certs={certificate}"]):
             with pytest.raises(OperationalError, match="CERTIFICATE_VERIFY_FAILED"):
                 wake(*arguments)
     finally:

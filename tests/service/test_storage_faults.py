@@ -80,7 +80,7 @@ def test_full_disks_under_the_embedded_service(monkeypatch):
 
 
 def test_a_dataset_far_larger_than_the_free_space_is_deleted():
-    with small_disk(96) as disk:
+    with small_disk(112) as disk:
         db, secret = Database(Settings(data_dir=disk / "data")), uuid4().hex
         prepare(db)
         project = Project(db)
@@ -110,6 +110,7 @@ def test_a_full_disk_under_postgres(cluster):
             for write in (db.check, lambda: project.upload("second", bytes(2**20))):
                 with pytest.raises(DiskFullError):
                     write()
+            os.truncate(disk / "filler", (disk / "filler").stat().st_size - 2**17)
             datasets.delete(db, project.caller, project.dataset)
             assert datasets.page(db, project.caller, None, 9)[0] == []
         finally:

@@ -16,7 +16,7 @@ from fscore.errors import InputError
 from fscore.result import Point
 from fscore_store import leases, logs
 from fscore_store.database import Database
-from fscore_store.errors import FAULTS, UNAVAILABLE, DiskFullError, LeaseLostError
+from fscore_store.errors import UNAVAILABLE, DiskFullError, LeaseLostError
 from fscore_store.queue import BATCH_SECONDS, Claim, Ending, Run
 
 log = logging.getLogger("fscore.worker")
@@ -124,7 +124,7 @@ class Lease:
             if news or time.monotonic() - self._renewed > quiet_seconds:
                 try:
                     self._record()
-                except FAULTS as error:
+                except Exception as error:
                     logs.fault(log, "a run cannot be recorded", error, **self.ids)
         # A process may keep memory that it has freed, so one that took too much always ends.
         if not self._computed.wait(grace) or not grace:
