@@ -32,13 +32,18 @@ LEASE_SECONDS = 3
 FROZEN_SECONDS = 3 * LEASE_SECONDS
 
 
+def spec(seed):
+    """Half the jobs are validated, and so have several runs to combine."""
+    return QUICK | {"target": "died", "seed": seed, "outer_folds": 2 * (seed % 2)}
+
+
 def undisturbed(seed):
     points = {}
 
     def hear(run, point):
         points.setdefault(run, []).append(point.model_dump())
 
-    result = fscore.select(patients(), target="died", seed=seed, progress=hear, **QUICK)
+    result = fscore.select(patients(), progress=hear, **spec(seed))
     return result.model_dump(mode="json"), points
 
 
@@ -55,7 +60,7 @@ def insist(call, *allowed):
 
 
 def submit(api, dataset, number):
-    body = {"dataset_id": dataset, "target": "died", "seed": number % SEEDS} | QUICK
+    body = {"dataset_id": dataset} | spec(number % SEEDS)
     once = {"Idempotency-Key": str(number)}
     return insist(lambda: api.post("/jobs", json=body, headers=once)).headers["Location"]
 
