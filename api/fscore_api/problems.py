@@ -105,7 +105,7 @@ def install(app: FastAPI) -> None:
 
 
 async def _answer(request: Request, error: Exception) -> Response:
-    # An upload is the only file that a request writes. FastAPI reports a failure there as a 400.
+    # A request writes only temporary files. FastAPI reports the failure of an upload's as a 400.
     cause = error.__cause__ if isinstance(error, HTTPException) else error
     if isinstance(cause, OSError) and cause.errno in NO_ROOM:
         error = TemporaryFolderError()

@@ -42,7 +42,7 @@ def serve(host: str, port: int, workers: int | None) -> None:
     """
     with _database() as db:
         settings = db.settings
-        listener = _listen(host, port)
+        listener = click.get_current_context().with_resource(_listen(host, port))
         key_file = _set_first_key(db)
         key = settings.find_key()
         revoked = key and not stored_keys.find(db, key)
@@ -63,7 +63,7 @@ def serve(host: str, port: int, workers: int | None) -> None:
     os.umask(0o077)
     announced = credentials.announced(settings, listener) if key_file else nullcontext()
     spares = settings.spare_workers if workers else 0
-    with listener, announced, local_workers(settings, workers, spares):
+    with announced, local_workers(settings, workers, spares):
         from fscore_api import server  # slow, so the workers start first
 
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

@@ -25,7 +25,7 @@ class DiskFullError(StorageError):
 
 
 class TemporaryFolderError(StorageError):
-    """The folder that receives uploads has no room."""
+    """The folder that holds uploads and downloads has no room."""
 
     code = "temporary_folder_full"
 

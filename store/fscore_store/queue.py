@@ -20,7 +20,7 @@ from fscore_store.errors import LeaseLostError
 from fscore_store.jobs import ACTIVE, TALLIES, update
 from fscore_store.schema import jobs, now, runs, totals
 
-BATCH_SECONDS = 0.5
+BATCH_SECONDS = 1
 """Runs that are known to be short are claimed together, up to this much work."""
 MAX_BATCH = 64
 
