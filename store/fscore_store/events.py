@@ -19,8 +19,11 @@ _HEADS = (
     .join(keys, (keys.c.project_id == jobs.c.project_id) & keys.c.revoked_at.is_(None))
     .where(jobs.c.id.in_(sa.bindparam("jobs")), keys.c.id.in_(sa.bindparam("keys")))
 )
+_CONTENT = ", ".join(column.name for column in events.c if not column.primary_key)
 _INSERT_AT_ONCE = sa.text(
-    "INSERT INTO events SELECT * FROM json_populate_recordset(NULL::events, CAST(:rows AS json))"
+    f"INSERT INTO events (job_id, id, {_CONTENT}) "
+    f"SELECT CAST(:job AS uuid), :last + ordinality, {_CONTENT} "
+    "FROM json_populate_recordset(NULL::events, CAST(:rows AS json)) WITH ORDINALITY"
 )
 
 
@@ -33,12 +36,14 @@ def append(connection: sa.Connection, job_id: UUID, last: int, entries: Sequence
 
     Ids come from the job's row, so they commit in order.
     """
-    rows = [{"job_id": job_id, "id": id, **entry} for id, entry in enumerate(entries, last + 1)]
-    if rows and connection.dialect.name == "postgresql":  # where a statement for each row is slow
-        connection.execute(_INSERT_AT_ONCE, {"rows": to_json(rows).decode()})
-    elif rows:
-        connection.execute(sa.insert(events), [_BLANK | row for row in rows])
-    return last + len(rows)
+    if entries and connection.dialect.name == "postgresql":  # where a statement a row is slow
+        text = to_json(entries).decode()
+        connection.execute(_INSERT_AT_ONCE, {"job": job_id, "last": last, "rows": text})
+    elif entries:
+        numbered = enumerate(entries, last + 1)
+        rows = [_BLANK | entry | {"job_id": job_id, "id": id} for id, entry in numbered]
+        connection.execute(sa.insert(events), rows)
+    return last + len(entries)
 
 
 def catch_up(

@@ -21,7 +21,7 @@ from fscore_store.queue import BATCH_SECONDS, Claim, Ending, Run
 
 log = logging.getLogger("fscore.worker")
 
-FLUSH_SECONDS = 0.15
+FLUSH_SECONDS = 0.3
 RETRY_SECONDS = 0.5
 GRACE_SECONDS = 5
 """How long a run that has been stopped may take to notice, before its process is ended."""
@@ -39,6 +39,7 @@ class Lease:
         self._run = claim.runs[0]
         self._claimed = self._started = self._renewed = time.monotonic()
         self._share = max(1, db.settings.max_stored_iterations // (2 * claim.job.runs))
+        self._spacing = math.exp(16 / self._share)
         self._skipped: Point | None = None
         self._stopped = False
         self._lock, self._computed = threading.Lock(), threading.Event()
@@ -80,8 +81,7 @@ class Lease:
         if self._stopped:
             raise LeaseLostError
         points = self._run.points
-        spacing = math.exp(16 / self._share)
-        if len(points) < self._share or point.iteration > points[-1].iteration * spacing + 1:
+        if len(points) < self._share or point.iteration > points[-1].iteration * self._spacing + 1:
             points.append(point)
             self._skipped = None
         else:
