@@ -34,7 +34,9 @@ def test_past_the_limits_of_memory_a_run_fails_and_an_upload_is_refused(mode):
         need_servers()
     limits = {"max_run_memory": "50MB", "helper_memory": "400MB"}
     with running(mode, **limits) as service, Calls(service.url, service.key) as api:
-        bomb = gzip.compress(b"a,b\n" + (b"x" * 100_000 + b",1\n") * 5000, 1)
+        # It unpacks to 500 MB, which the limits on tables allow.
+        rows = gzip.compress(b"".join(b"%d%s,1\n" % (n**5, b"x" * 500) for n in range(10_000)), 1)
+        bomb = gzip.compress(b"a,b\n") + rows * 100
         refusal = expect(api.post("/datasets", files={"file": ("a.gz", bomb)}), 422, "too_costly")
         assert "FSCORE_HELPER_MEMORY" in refusal["detail"]
 
