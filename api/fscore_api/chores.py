@@ -9,12 +9,10 @@ from fscore.errors import InputError
 from fscore.result import Result
 from fscore.tables.profile import ReadOptions
 from fscore_api.helpers import SharedFile
-from fscore_store import datasets, events, jobs, schema
+from fscore_store import datasets, events, jobs
 from fscore_store.audit import Caller
 from fscore_store.database import Database, Row
 from fscore_store.errors import NotFoundError
-
-_MAX_READINGS = 10
 
 
 def store_upload(
@@ -31,7 +29,7 @@ def store_upload(
     dataset = datasets.reuse(db, caller, fingerprint)
     if dataset is None:
         table = read_table(original, options, db.settings.table_limits)
-        for earlier in _earlier_readings(db, caller, upload.hexdigest()):
+        for earlier in datasets.readings(db, caller, upload.hexdigest()):
             with suppress(InputError, NotFoundError):  # from a newer release, or just deleted
                 if table.reads_as(Table.load(datasets.content(db, caller, earlier.id, "table"))):
                     dataset = dataset or datasets.reuse(db, caller, earlier.fingerprint)
@@ -40,12 +38,6 @@ def store_upload(
         )
     id: UUID = dataset.id
     return id
-
-
-def _earlier_readings(db: Database, caller: Caller, upload: str) -> list[Row]:
-    stored = schema.datasets.c
-    same = (stored.project_id == caller.project_id) & stored.fingerprint.startswith(upload)
-    return db.page(schema.datasets, same, before=None, limit=_MAX_READINGS)[0]
 
 
 def panel_data(db: Database, caller: Caller, id: UUID) -> bytes:

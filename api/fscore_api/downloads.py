@@ -18,7 +18,7 @@ from fscore_api.telemetry import subject
 from fscore_store import serving
 from fscore_store.audit import Caller
 from fscore_store.database import Database
-from fscore_store.errors import UNAVAILABLE, QuotaError
+from fscore_store.errors import FAULTS, QuotaError
 
 log = logging.getLogger("fscore.api")
 
@@ -116,7 +116,7 @@ class _Download(Response):
         return piece if not piece or self._allowed() else None
 
     def _allowed(self) -> bool:
-        with suppress(*UNAVAILABLE):
+        with suppress(*FAULTS):
             return serving.may_still_read(self._owner.db, self._caller, self._id)
         return False
 

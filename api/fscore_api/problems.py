@@ -48,6 +48,7 @@ _MEANINGS = {
     401: "The key is missing, unknown or revoked.",
     403: "The key is read-only.",
     404: "The key's project has no such thing.",
+    408: "The body stopped arriving.",
     409: "There is no result, or not yet.",
     413: "The body is past the size limit.",
     415: "The body has the wrong content type.",

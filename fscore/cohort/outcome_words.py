@@ -1,7 +1,7 @@
 """What the values of a target say: which mean "not known", and which deny the outcome."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from fscore.tables.levels import fold, level_key
 
@@ -39,22 +39,21 @@ def unknown_outcomes(levels: Sequence[str]) -> list[str]:
         unknown |= likely
         if all(level in set("01234") or not level[-1].isdigit() for level in rest):
             unknown |= codes
-        if len(rest) == 2 and negative_level(*rest):
+        if len(rest) == 2 and negative_level(rest):
             unknown |= possible
     return [level for level in levels if level in unknown]
 
 
-def negative_level(first: str, second: str) -> str | None:
-    """The one of two levels that denies the other, as `no` and `notckd` do."""
+def negative_level(levels: Collection[str]) -> str | None:
+    """The one level that denies the others, as `no` and `notckd` do."""
+    keys = {level: level_key(level) for level in levels}
 
-    def denies(level: str, other: str) -> bool:
-        key, opposite = level_key(level), level_key(other)
-        prefix = key.removesuffix(opposite).strip(" -_") if key.endswith(opposite) else key
-        return key in _NEGATIVE or prefix in {"no", "not", "non"}
+    def denies(key: str) -> bool:
+        prefixes = {key.removesuffix(other).strip(" -_") for other in keys.values() if other != key}
+        return key in _NEGATIVE or bool(prefixes & {"no", "not", "non"})
 
-    if denies(first, second) == denies(second, first):
-        return None
-    return first if denies(first, second) else second
+    denying = [level for level, key in keys.items() if denies(key)]
+    return denying[0] if len(denying) == 1 else None
 
 
 def _written(levels: Sequence[str], phrase: str) -> set[str]:

@@ -28,8 +28,8 @@ class Target:
     """With two classes, the positive one is last."""
     codes: dict[str, int]
     """Each level of the column to its class."""
-    oriented: bool
-    """Whether the spec or the labels say which of two classes is the positive one."""
+    negative: int | None
+    """The class in which nothing happened, if the spec or the labels say which that is."""
 
     @classmethod
     def learn(cls, question: Question, name: str, table: Table, rows: Ints) -> Self:
@@ -37,16 +37,17 @@ class Target:
         present, counts = np.unique(codes[rows], return_counts=True)
         levels = [spellings[code] for code in present]
         if not question.positive_label:
-            negative = negative_level(*levels) if len(levels) == 2 else None
+            negative = negative_level(levels)
             if len(levels) == 2 and (negative == levels[1] if negative else counts[0] < counts[1]):
                 levels.reverse()
-            return cls(name, levels, {level: at for at, level in enumerate(levels)}, bool(negative))
+            places = {level: at for at, level in enumerate(levels)}
+            return cls(name, levels, places, places[negative] if negative else None)
         if unknown := absent(question.positive_label, spellings):
             raise unknown_values("positive_label", name, unknown, spellings)
         positives = _named(question.positive_label, spellings)
         sides = dict.fromkeys(spellings, 0) | dict.fromkeys(positives, 1)
         label, rest = " or ".join(positives), [level for level in levels if not sides[level]]
-        return cls(name, [rest[0] if len(rest) == 1 else f"not {label}", label], sides, True)
+        return cls(name, [rest[0] if len(rest) == 1 else f"not {label}", label], sides, 0)
 
     def read(self, table: Table, rows: Ints) -> Ints:
         """The class codes of labelled rows."""
@@ -73,7 +74,9 @@ class Target:
         """For each class that may be an event, its rows."""
         if len(self.classes) > MAX_EVENT_CLASSES:
             return []
-        return [y == 1] if self.oriented else [y == code for code in range(len(self.classes))]
+        if self.negative is not None:
+            return [y != self.negative]
+        return [y == code for code in range(len(self.classes))]
 
 
 def unlabelled_levels(question: Question, roles: Roles, levels: Sequence[str]) -> list[str]:

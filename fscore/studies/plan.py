@@ -20,12 +20,14 @@ from fscore.studies.contenders import ALL_FEATURES
 from fscore.studies.protocols import FOLDS, PROTOCOLS
 from fscore.studies.result import StudyResult, StudyRun
 from fscore.studies.spec import StudyDataset, StudySpec, naming
-from fscore.studies.summary import RunOutput, runs_csv, summarise
+from fscore.studies.summary import RunOutput, runs_csv, spaced, summarise
 from fscore.tables.table import Table
 
 # Streams depend on the seed and the run's number alone. So every contender gets the same outer
 # split and inner folds, and a run's result does not depend on what else is in the study.
 _SPLIT, _SEARCH, _MODEL = range(3)
+MAX_KEPT_POINTS = 500
+"""A run's output is stored until the study ends, so a longer curve is thinned."""
 
 
 class StudyPlan:
@@ -63,6 +65,7 @@ class StudyPlan:
         predicted = Predicted(risks[None], y, groups, model.priors, job.metric)
         seen = cheats and contender.name != ALL_FEATURES
         searched = len(found.rows) - (len(test) if cheats else 0)
+        points = [points[at] for at in spaced(len(points) - 1, MAX_KEPT_POINTS)]
         output = RunOutput(
             row=StudyRun(
                 dataset=dataset.name,
@@ -80,6 +83,7 @@ class StudyPlan:
                 features=list(compress(cohort.features.kinds, mask.tolist())),
             ),
             sampled=searched if searched < len(train) else None,
+            iterations=[point.iteration for point in points],
             evaluations=[point.evaluations for point in points],
             best_fitness=[point.best_fitness for point in points],
         )

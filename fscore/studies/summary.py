@@ -9,7 +9,7 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from fscore.arrays import Floats
+from fscore.arrays import Floats, Ints
 from fscore.plan import versions
 from fscore.result import Note
 from fscore.schema import Model
@@ -43,6 +43,7 @@ class RunOutput(Model):
     row: StudyRun
     sampled: int | None
     """How many training rows were searched, if not all."""
+    iterations: list[int]
     evaluations: list[int]
     best_fitness: list[float]
 
@@ -129,10 +130,21 @@ def _spread(values: Floats) -> Spread:
     )
 
 
+def spaced(last: int, most: int) -> Ints:
+    """Up to `most` evenly spaced iterations, from 0 to the last."""
+    return np.unique(np.linspace(0, last, most).round().astype(int))
+
+
 def _convergence(outputs: Sequence[RunOutput]) -> MeanConvergence:
-    last = max(len(output.evaluations) for output in outputs) - 1
-    shown = np.unique(np.linspace(0, last, CURVE_POINTS).round().astype(int))
-    curves = [np.take([o.evaluations, o.best_fitness], shown, axis=1, mode="clip") for o in outputs]
+    shown = spaced(max(output.iterations[-1] for output in outputs), CURVE_POINTS)
+    curves = [
+        np.take(
+            [o.evaluations, o.best_fitness],
+            np.searchsorted(o.iterations, shown, "right") - 1,
+            axis=1,
+        )
+        for o in outputs
+    ]
     evaluations, best = np.mean(curves, axis=0).tolist()
     return MeanConvergence(iteration=shown.tolist(), evaluations=evaluations, best_fitness=best)
 

@@ -34,6 +34,13 @@ def reuse(db: Database, caller: Caller, fingerprint: str) -> Row | None:
         return _reuse(connection, caller, fingerprint)
 
 
+def readings(db: Database, caller: Caller, upload: str) -> list[Row]:
+    """The datasets that different releases made of one upload: their fingerprints start alike."""
+    same = _visible(caller) & datasets.c.fingerprint.startswith(upload)
+    with db.read() as connection:
+        return list(connection.execute(sa.select(datasets).where(same)))
+
+
 def add(
     db: Database,
     caller: Caller,

@@ -98,17 +98,6 @@ def get(db: Database, caller: Caller, kind: Kind, id: UUID) -> Row:
         return _find(connection, caller, kind, id)
 
 
-def page(
-    db: Database, caller: Caller, kind: Kind, state: State | None, before: UUID | None, limit: int
-) -> tuple[list[Row], UUID | None]:
-    where = [jobs.c.project_id == caller.project_id, jobs.c.kind == kind]
-    if state:
-        where.append(jobs.c.state == state)
-    if state in ("queued", "running"):
-        where.append(ACTIVE)  # for its index
-    return db.page(jobs, *where, before=before, limit=limit)
-
-
 def document(db: Database, caller: Caller, kind: Kind, id: UUID) -> str:
     """The result, as JSON."""
     return str(_result(db, caller, kind, id, "document")[0])

@@ -165,6 +165,11 @@ def test_other_times_and_protective_markers_stay(seed):
     assert cohort(frame).left_out == []
 
 
+def test_a_competing_event_is_an_event_too():
+    frame = survival("v7").assign(died=lambda f: f.died * (1 + (f.index % 5 > 0)))
+    assert cohort(frame).follow_up == ["v7"]
+
+
 def test_require_brings_the_follow_up_time_back():
     assert "futime" in outcome(survival("futime"), require="futime")[0].features
 

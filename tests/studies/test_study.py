@@ -157,3 +157,13 @@ def test_files_are_named_and_each_table_may_have_its_own_question(tmp_path):
     assert described == [("ward", 6, {}), ("table 2", 5, {"x5": "excluded"})]
     with pytest.raises(fscore.InputError, match="entry 1 needs"):
         quick([{"target": "y"}])
+
+
+def test_a_long_run_stores_a_thinned_curve():
+    long = {"name": "random", "population": 6, "iterations": 3000}
+    fields = {"target": "y", "algorithms": [long], "baselines": [], "runs": 1}
+    plan = plan_study([signal(0)], fields)
+    output = plan.run(0, lambda point: None)
+    curve = plan.combine([output]).result.summaries[0].convergence
+    assert len(output) < 25_000
+    assert (curve.iteration[-1], curve.evaluations[-1]) == (3000, 6 * 3001)

@@ -36,7 +36,9 @@ class Upload(ReadOptions):
     """CSV, TSV, Excel, SPSS, Stata, SAS, Parquet or ARFF, also in a gzip or a zip."""
 
 
-@router.post("", status_code=201, response_model=Dataset, responses=documented(400, 403, 413, 415))
+@router.post(
+    "", status_code=201, response_model=Dataset, responses=documented(400, 403, 408, 413, 415)
+)
 async def upload_dataset(
     upload: Annotated[Upload, Form(media_type="multipart/form-data")],
     request: Request,

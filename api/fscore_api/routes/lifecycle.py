@@ -21,7 +21,7 @@ from fscore_store.database import Row
 from fscore_store.states import Kind, State
 
 MAX_WAIT_SECONDS = 3600
-SUBMISSION_ERRORS = documented(403, 404, 413, 415)
+SUBMISSION_ERRORS = documented(403, 404, 408, 413, 415)
 
 _JSON = "application/json"
 _Wait = Annotated[
