@@ -84,7 +84,9 @@ def test_unknown_events_are_passed_over():
 def with_new_fields(value, document):
     """The document with one more field in every object that is a model."""
     if isinstance(value, BaseModel):
-        grown = {name: with_new_fields(each, document[name]) for name, each in value}
+        grown = {
+            name: with_new_fields(getattr(value, name), each) for name, each in document.items()
+        }
         return grown | {"added_later": {"name": [1]}}
     if isinstance(value, dict):
         return dict(

@@ -104,7 +104,7 @@ def hold(db, megabytes, seconds):
 
 
 def test_helpers_share_one_limit_of_memory_and_the_largest_gives_way(tmp_path):
-    helpers, answers = Helpers(Settings(data_dir=tmp_path, helper_memory="900MB")), {}
+    helpers, answers = Helpers(Settings(data_dir=tmp_path, helper_memory="2100MB")), {}
 
     async def ask(megabytes, seconds):
         try:
@@ -114,9 +114,9 @@ def test_helpers_share_one_limit_of_memory_and_the_largest_gives_way(tmp_path):
 
     async def together():
         async with anyio.create_task_group() as group:
-            group.start_soon(ask, 600, 120)
-            while 600 not in answers:
-                await ask(250, 1)
+            group.start_soon(ask, 1500, 120)
+            while 1500 not in answers:
+                await ask(500, 1)
 
     anyio.run(together)
-    assert answers == {600: "unavailable", 250: 250 * 10**6}
+    assert answers == {1500: "unavailable", 500: 500 * 10**6}
