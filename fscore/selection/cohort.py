@@ -55,14 +55,8 @@ class Cohort:
     ) -> None:
         roles = assign_roles(question, table.profile, holdout)
         self.header, self.required, self.kinds = Header(table.profile), roles.required, roles.kinds
-        self.flow = flow = Flow(
-            question,
-            roles,
-            [table, second] if second else [table],
-            holdout,
-            link_rows,
-            check_values,
-        )
+        tables = [table, second] if second else [table]
+        self.flow = flow = Flow(question, roles, tables, holdout, link_rows, check_values)
         rows = flow.training
         self.target = Target.learn(question, roles.target, table, rows)
         y = self.target.read(table, rows)
@@ -88,13 +82,8 @@ class Cohort:
             values = features.read(table, rows)
             useless = _useless(values, y, features.names)
             reasons |= {name: why for name, why in useless.items() if name not in roles.required}
-        self.left_out = [
-            *(
-                leave_out(c.name, flow.patient_columns.get(c.name, c.reason))
-                for c in roles.left_out
-            ),
-            *(leave_out(*item) for item in reasons.items()),
-        ]
+        earlier = {c.name: flow.patient_columns.get(c.name, c.reason) for c in roles.left_out}
+        self.left_out = [leave_out(*item) for item in (earlier | reasons).items()]
         keep = np.array([name not in reasons for name in kinds], dtype=bool)
         if not keep.any():
             raise no_candidates(self.left_out)
@@ -130,10 +119,8 @@ class Cohort:
         categorical = self.features.categorical
         if mask is not None and not mask.all():
             return Encoder(categorical[mask])
-        return Encoder(
-            categorical,
-            weak_categories(self.training.values, train, categorical, self.training.y[train]),
-        )
+        values, y = self.training.values, self.training.y[train]
+        return Encoder(categorical, weak_categories(values, train, categorical, y))
 
     def design(self, train: Ints, test: Ints | None = None, mask: Bools | None = None) -> Design:
         """The `train` rows and then the `test` rows, encoded as the `train` rows alone teach."""
@@ -197,8 +184,7 @@ def _check_classes(target: Target, y: Ints, unknown: list[str]) -> None:
             "one_class",
             f"target: among the {len(y):,} rows left to train on, {target.name!r} has fewer than "
             "two classes with two rows each. Check `positive_label`, `drop_rows` and `holdout`."
-            + unlabelled
-            * bool(unknown),
+            + (unlabelled if unknown else ""),
         )
 
 

@@ -64,16 +64,7 @@ class Flow:
         """Rows of the last table."""
         self.training_groups, self.held_groups = linkage.groups[training], linkage.groups[held]
         self.group, self.filled_down = linkage.group, linkage.filled
-        self.patient_columns = (
-            {}
-            if question.group is False
-            else {
-                name: "group" if name == self.group else "identifier"
-                for name in filter(None, [linkage.found, roles.group if linkage.found else None])
-                if name not in roles.required
-            }
-        )
-        """The reasons to leave out a column that the values show to identify patients."""
+        self.patient_columns = linkage.left_out
         self.split_patients = linkage.split(self.training)
         self.shares_sites = linkage.by_site and bool(
             np.isin(self.held_groups, self.training_groups).any()

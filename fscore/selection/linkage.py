@@ -50,6 +50,14 @@ class Linkage:
         self.gaps = self._gaps(self.group) & ~stack.lacks(self.group or roles.target)
         """The rows that have no value of the group."""
 
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The reason for a column that was found to name patients, and for one that it replaces."""
+        if not self.found or self._question.group is False:
+            return {}
+        names = {self.found, self._roles.group or self.found} - self._roles.required
+        return {name: "group" if name == self.group else "identifier" for name in sorted(names)}
+
     @cached_property
     def groups(self) -> Ints:
         """A number for each set of rows that must stay in one fold."""
@@ -112,13 +120,19 @@ class Linkage:
 
         shared = overlap(join(self.codes(None), self._copies))
         for name in self.patient_columns:
-            shared |= overlap(self.codes(name))
+            if not self._numbers_rows(name):
+                shared |= overlap(self.codes(name))
         if self.group and (self._inspect or not self._named):
             by_group = overlap(self.codes(self.group))
             few = len(self._stack.categories(self.group)[1]) <= MAX_SITES
             if not (self.by_site and (few or by_group.sum() > training.sum() / 2)):
                 shared |= by_group
         return shared
+
+    def _numbers_rows(self, name: str) -> bool:
+        """Beside a patient column, a plain `id` that never repeats may start anew in each table."""
+        plain = name.lower() == "id" and not self._stack.columns[name].may_group
+        return self._inspect and plain and self.group not in (None, name) and not self.by_site
 
     def _gaps(self, name: str | None) -> Bools:
         if name is None:

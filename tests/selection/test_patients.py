@@ -220,7 +220,8 @@ def test_the_holdout_keeps_out_the_patients_that_it_shares(fields, second_table)
     late = frame.groupby(patient).cumcount() == 1
     frame = frame.assign(kode=KEYS["text"](patient), id=[f"R{row:04}" for row in range(350)])
     if second_table:
-        result, _ = outcome(frame[~late], holdout=frame[late], **fields, **NEAREST)
+        later = frame[late].assign(id=[f"R{row:04}" for row in range(100)])
+        result, _ = outcome(frame[~late], holdout=later, **fields, **NEAREST)
     else:
         holdout = {"column": "late", "values": True}
         result, _ = outcome(frame.assign(late=late), holdout=holdout, **fields, **NEAREST)
