@@ -12,7 +12,7 @@ from fscore.arrays import Bools, Floats, Ints
 from fscore.errors import InputError
 from fscore.selection.names import Header
 from fscore.spec import Value
-from fscore.tables.levels import match_levels
+from fscore.tables.levels import match_levels, named_levels
 from fscore.tables.table import Table
 
 UNSEEN = -1
@@ -39,7 +39,7 @@ class Features:
         levels, gaps = {}, {name: missing[name] for name in kinds if missing.get(name)}
         for name in (name for name, kind in kinds.items() if kind == "categorical"):
             codes, spellings = table.categories(name)
-            blank = {-1, *match_levels(gaps[name], spellings)} if name in gaps else {-1}
+            blank = {-1, *named_levels(gaps.get(name, []), spellings)}
             levels[name] = [spellings[code] for code in np.unique(codes[rows]) if code not in blank]
         return cls(kinds, levels, gaps)
 
@@ -99,8 +99,9 @@ class Features:
 def among(table: Table, name: str, values: Sequence[Value]) -> Bools:
     """The rows where a column has one of these values. `""` stands for a gap."""
     codes, levels = table.categories(name)
-    places = set(match_levels(values, [*levels, ""]))
-    return np.array([place in places for place in range(len(levels) + 1)])[codes]
+    named = np.zeros(len(levels) + 1, dtype=bool)
+    named[named_levels(values, [*levels, ""])] = True
+    return named[codes]
 
 
 def recode(table: Table, name: str, levels: list[str]) -> Floats:

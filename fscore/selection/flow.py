@@ -13,7 +13,7 @@ from fscore.selection.names import Header, unmatched_drops
 from fscore.selection.outcome import unlabelled_levels
 from fscore.selection.stack import Stack
 from fscore.spec import Holdout, Question
-from fscore.tables.levels import match_levels
+from fscore.tables.levels import named_levels
 from fscore.tables.table import Table
 
 
@@ -94,8 +94,7 @@ def _outcomes(question: Question, levels: list[str], unknown: set[str]) -> Float
     """A class for each level of the target and then for a gap; NaN where there is none."""
     classes = np.arange(len(levels) + 1.0)
     if question.positive_label:
-        places = [at for at in match_levels(question.positive_label, levels) if at is not None]
-        classes = np.isin(classes, places).astype(float)
+        classes = np.isin(classes, named_levels(question.positive_label, levels)).astype(float)
     classes[[*(level in unknown for level in levels), True]] = np.nan
     return classes
 

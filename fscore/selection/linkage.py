@@ -18,7 +18,7 @@ from fscore.cohort.resemblance import Key
 from fscore.selection.eligibility import Roles
 from fscore.selection.stack import Stack
 from fscore.spec import Question
-from fscore.tables.levels import match_levels
+from fscore.tables.levels import named_levels
 from fscore.tables.profile import Column
 
 MAX_COLUMNS = 48
@@ -98,7 +98,7 @@ class Linkage:
 
     def copied(self, rows: Ints) -> int:
         """How many of these rows are a copy of another of them."""
-        return len(rows) - len(np.unique(join(self.codes(None), self._copies)[rows]))
+        return len(rows) - len(np.unique(self._originals[rows]))
 
     def split(self, rows: Ints) -> list[str]:
         """The patient columns whose rows the groups do not keep together."""
@@ -118,7 +118,7 @@ class Linkage:
         def overlap(patients: Ints) -> Bools:
             return training & np.isin(patients, patients[held])
 
-        shared = overlap(join(self.codes(None), self._copies))
+        shared = overlap(self._originals)
         for name in self.patient_columns:
             if not self._numbers_rows(name):
                 shared |= overlap(self.codes(name))
@@ -140,8 +140,7 @@ class Linkage:
         codes, levels = self._stack.categories(name)
         if name == self.filled:
             return ~np.logical_or.accumulate(codes >= 0) | self._stack.lacks(name)
-        given = self._roles.missing_values.get(name)
-        blanks = [at for at in match_levels(given, levels) if at is not None] if given else []
+        blanks = named_levels(self._roles.missing_values.get(name, []), levels)
         return np.isin(codes, [-1, *blanks])
 
     @cached_property
@@ -152,6 +151,11 @@ class Linkage:
         columns = [self._stack.columns[n] for n in self._roles.candidates if n != self.found]
         values = [self._stack.key(column.name).codes for column in _some(columns)]
         return find_copies(values, self._y, self.codes(self.found if self.by_site else self.group))
+
+    @cached_property
+    def _originals(self) -> Ints:
+        """A number for each row, which its copies share."""
+        return join(self.codes(None), self._copies)
 
     @cached_property
     def _witnesses(self) -> list[Key]:

@@ -13,7 +13,7 @@ from fscore.selection.eligibility import Roles
 from fscore.selection.features import UNSEEN, recode
 from fscore.selection.names import Header, absent, listing, unknown_values
 from fscore.spec import Question, Value
-from fscore.tables.levels import match_levels
+from fscore.tables.levels import named_levels
 from fscore.tables.table import Table
 
 MAX_LISTED_VALUES = 200
@@ -88,5 +88,4 @@ def unlabelled_levels(question: Question, roles: Roles, levels: Sequence[str]) -
 
 
 def _named(values: Sequence[Value], levels: Sequence[str]) -> list[str]:
-    places = set(match_levels(values, levels)) if values else set()
-    return [level for at, level in enumerate(levels) if at in places]
+    return [levels[at] for at in named_levels(values, levels)]

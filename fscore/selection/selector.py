@@ -26,6 +26,7 @@ from fscore.result import Result
 from fscore.schema import parse
 from fscore.scoring.metrics import decide
 from fscore.selection.cohort import Cohort
+from fscore.selection.features import among
 from fscore.selection.job import JobPlan
 from fscore.selection.local import run_plan
 from fscore.selection.names import listing
@@ -112,7 +113,7 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         self._panel, self._priors = plan.cohort.features.keep(mask), plan.cohort.priors
         self._model = plan.final_model(mask, self.result_.classifier)
         self.classes_, self._codes = np.unique(_labels(plan.cohort, y), return_inverse=True)
-        self._unknown = np.unique(y[np.isin(table.categories(target)[0], _unknown(plan.cohort))])
+        self._unknown = np.unique(y[among(table, target, ["", *plan.cohort.flow.unknown_outcomes])])
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -217,12 +218,6 @@ def _labels(cohort: Cohort, y: Any) -> Any:
     """The caller's label of each of the cohort's classes."""
     first = np.unique(cohort.training.y, return_index=True)[1]
     return y[cohort.training.rows[first]]
-
-
-def _unknown(cohort: Cohort) -> list[int]:
-    """The codes of the target's levels that are no class."""
-    levels = cohort.training.table.categories(cohort.target.name)[1]
-    return [-1, *map(levels.index, cohort.flow.unknown_outcomes)]
 
 
 def _warn(result: Result) -> Result:

@@ -139,6 +139,12 @@ def match_levels(
     return list(map(place, words))
 
 
+def named_levels(values: Sequence[str | int | float | bool], levels: Iterable[str]) -> list[int]:
+    """The positions of the levels that any of these values means, in rising order."""
+    places = match_levels(values, levels) if values else []
+    return sorted({place for place in places if place is not None})
+
+
 def merge_levels(
     spellings: Sequence[str], counts: Sequence[int], rule: str
 ) -> dict[str, list[int]]:
