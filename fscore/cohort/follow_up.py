@@ -82,9 +82,11 @@ def find_follow_up(
 
 def _is_named(words: str, column: Floats, events: Sequence[Bools], indicator: bool) -> bool:
     """`futime` is enough, `time` needs an event-like target or some evidence, `x_days` more."""
-    if _STATED.fullmatch(words):
+    stated = _STATED.fullmatch(words)
+    # An abbreviation has other meanings: OS is also the left eye, and TTP the time to peak.
+    if stated and (len(words) > 3 or indicator):
         return len(np.unique(column)) > 4
-    bare = _BARE.fullmatch(words)
+    bare = stated or _BARE.fullmatch(words)
     if not (bare or _TIMED.search(words)) or _BASELINE.search(words):
         return False
     # Under such a name, the target may as well mark the censored rows.

@@ -165,6 +165,14 @@ def test_other_times_and_protective_markers_stay(seed):
     assert cohort(frame).left_out == []
 
 
+@pytest.mark.parametrize("name", ["OS", "TTP", "RFT"])
+def test_an_abbreviation_alone_is_no_follow_up_time(name):
+    measured = patients().rename(columns={"died": "glaucoma", "lactate": name})
+    assert cohort(measured, target="glaucoma").left_out == []
+    timed = survival(name).rename(columns={"died": "glaucoma"})
+    assert cohort(timed, target="glaucoma").follow_up == [name]
+
+
 def test_a_competing_event_is_an_event_too():
     frame = survival("v7").assign(died=lambda f: f.died * (1 + (f.index % 5 > 0)))
     assert cohort(frame).follow_up == ["v7"]
