@@ -16,7 +16,7 @@ from scipy.stats import gmean
 import fscore
 from fscore.optimizers import AnyOptimizer, Exhaustive
 from fscore.reports.study import study_report
-from fscore.studies.api import plan_study
+from fscore.studies.local import plan_study
 from fscore.studies.protocols import PROTOCOLS
 
 OUT = Path(__file__).parent / "out" / "papers"

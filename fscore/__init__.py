@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fscore.errors import InputError
+    from fscore.jobs.local import select
     from fscore.result import Result
-    from fscore.selection.local import select
-    from fscore.selection.selector import FeatureSelector, SelectionWarning
+    from fscore.selector import FeatureSelector, SelectionWarning
     from fscore.spec import Spec
-    from fscore.studies.api import study
+    from fscore.studies.local import study
     from fscore.studies.result import StudyResult
     from fscore.studies.spec import StudySpec
     from fscore.tables.profile import ReadOptions
@@ -31,16 +31,16 @@ __all__ = [
 ]
 
 _HOMES = {
-    "FeatureSelector": "selection.selector",
+    "FeatureSelector": "selector",
     "InputError": "errors",
     "ReadOptions": "tables.profile",
     "Result": "result",
-    "SelectionWarning": "selection.selector",
+    "SelectionWarning": "selector",
     "Spec": "spec",
     "StudyResult": "studies.result",
     "StudySpec": "studies.spec",
-    "select": "selection.local",
-    "study": "studies.api",
+    "select": "jobs.local",
+    "study": "studies.local",
 }
 
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic.json_schema import SkipJsonSchema
 
-from fscore.schema import Model
-from fscore.scoring.classifiers import AnyClassifier, Custom
+from fscore.schema import Record
+from fscore.scoring.learners import AnyClassifier, Custom
 from fscore.spec import Metric, Spec, Value
 
 Stop = Literal["completed", "max_evaluations", "patience"]
@@ -13,7 +13,7 @@ Interval = tuple[float, float]
 UsedClassifier = AnyClassifier | SkipJsonSchema[Custom]
 
 
-class Point(Model):
+class Point(Record):
     """One iteration of a run."""
 
     iteration: int
@@ -28,7 +28,7 @@ class Point(Model):
     """Masks asked for so far."""
 
 
-class Note(Model):
+class Note(Record):
     """Something that the analyst should know."""
 
     code: str
@@ -37,7 +37,7 @@ class Note(Model):
     columns: list[str] = []
 
 
-class LeftOut(Model):
+class LeftOut(Record):
     """A column that was not a candidate."""
 
     name: str
@@ -46,7 +46,7 @@ class LeftOut(Model):
     detail: str
 
 
-class Rows(Model):
+class Rows(Record):
     """Where the table's rows went."""
 
     total: int
@@ -68,21 +68,21 @@ class Rows(Model):
     """Rows that the final search scored masks on. Fewer than `used` means a sample."""
 
 
-class RocPoint(Model):
+class RocPoint(Record):
     """One cut-off of the ROC curve."""
 
     false_positive_rate: float
     true_positive_rate: float
 
 
-class CalibrationPoint(Model):
+class CalibrationPoint(Record):
     """One quantile bin of predicted risk."""
 
     predicted: float
     observed: float
 
 
-class NetBenefitPoint(Model):
+class NetBenefitPoint(Record):
     """True positives per patient, less false positives weighted by the threshold's odds."""
 
     threshold: float
@@ -90,7 +90,7 @@ class NetBenefitPoint(Model):
     treat_all: float
 
 
-class Curves(Model):
+class Curves(Record):
     """For two classes: the risk of the positive class against what happened."""
 
     roc: list[RocPoint]
@@ -98,7 +98,7 @@ class Curves(Model):
     net_benefit: list[NetBenefitPoint]
 
 
-class Estimate(Model):
+class Estimate(Record):
     """How well some rows were predicted."""
 
     rows: int
@@ -118,7 +118,7 @@ class Subgroup(Estimate):
     level: str
 
 
-class Comparison(Model):
+class Comparison(Record):
     """An existing score beside the panel, by ROC AUC, on the rows that have that score."""
 
     column: str
@@ -168,7 +168,7 @@ class Validation(Performance):
     """The share of folds that chose each column of any panel, highest first."""
 
 
-class FrontPanel(Model):
+class FrontPanel(Record):
     """The best panel found of one size, which beats every smaller one."""
 
     size: int
@@ -179,14 +179,14 @@ class FrontPanel(Model):
     """On the outer folds, each using its best panel of at most this size, or else its smallest."""
 
 
-class Substitute(Model):
+class Substitute(Record):
     """A candidate that carries much the same information as a chosen column."""
 
     name: str
     correlation: float
 
 
-class Effect(Model):
+class Effect(Record):
     """What is added to the log-odds of each class in `outcomes`."""
 
     coefficients: list[float]
@@ -211,7 +211,7 @@ class NumericTerm(Effect):
     """These values count as a gap."""
 
 
-class CategoricalTerm(Model):
+class CategoricalTerm(Record):
     """Adds the effect of the row's level, measured against the commonest level."""
 
     kind: Literal["categorical"] = "categorical"
@@ -226,7 +226,7 @@ class CategoricalTerm(Model):
     """These values count as a gap."""
 
 
-class LogisticModel(Model):
+class LogisticModel(Record):
     """The final, calibrated model. Risks are the softmax of the classes' log-odds."""
 
     reference: str
@@ -238,7 +238,7 @@ class LogisticModel(Model):
     threshold: float | None
 
 
-class Provenance(Model):
+class Provenance(Record):
     """What it takes to repeat the job."""
 
     sha256: str
@@ -248,7 +248,7 @@ class Provenance(Model):
     versions: dict[str, str]
 
 
-class Result(Model):
+class Result(Record):
     """A panel, and how well choosing one this way does on new patients."""
 
     features: list[str]
@@ -300,7 +300,7 @@ class Result(Model):
         return any(n.severity == "critical" and n.code.startswith("holdout") for n in self.notes)
 
 
-class Prediction(Model):
+class Prediction(Record):
     """A job's final model, applied to another table."""
 
     rows: int

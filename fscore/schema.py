@@ -14,7 +14,7 @@ M = TypeVar("M", bound=BaseModel)
 _MAX_LISTED_FAULTS = 5
 
 
-class Model(BaseModel):
+class Record(BaseModel):
     """Immutable, closed to unknown fields, and documented by its attribute docstrings."""
 
     model_config = ConfigDict(

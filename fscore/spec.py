@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from fscore.optimizers import AnyOptimizer
-from fscore.schema import Model
-from fscore.scoring.classifiers import AnyClassifier, Custom
+from fscore.schema import Record
+from fscore.scoring.learners import AnyClassifier, Custom
 
 Metric = Literal[
     "balanced_accuracy", "accuracy", "roc_auc", "average_precision", "f1", "mcc", "brier"
@@ -35,19 +35,19 @@ Values = Annotated[list[Value], Field(min_length=1), _one_or_more]
 AnyValues = Annotated[list[Value], _one_or_more]
 
 
-class Auto(Model):
+class Auto(Record):
     """The smallest panel, and the classifier for it, that inner validation finds no worse."""
 
     name: Literal["auto"] = "auto"
 
 
-class Filter(Model):
+class Filter(Record):
     """Columns ranked one at a time by F score, cut at the size that validates best."""
 
     name: Literal["filter"] = "filter"
 
 
-class AutoClassifier(Model):
+class AutoClassifier(Record):
     """Choose among `logistic`, `random_forest` and `knn` on each run's training rows."""
 
     name: Literal["auto"] = "auto"
@@ -63,7 +63,7 @@ Classifier = Annotated[
 ]
 
 
-class AlgorithmInfo(Model):
+class AlgorithmInfo(Record):
     """An algorithm that a spec can name."""
 
     name: str
@@ -83,7 +83,7 @@ def algorithms() -> list[AlgorithmInfo]:
     ]
 
 
-class Question(Model):
+class Question(Record):
     """Which outcome, which rows and which columns."""
 
     target: Name
@@ -108,7 +108,7 @@ class Question(Model):
     codes such as 999 and outcomes such as `Unknown` are found; an empty list turns that off."""
 
 
-class Search(Model):
+class Search(Record):
     """How a panel is looked for."""
 
     algorithm: Algorithm = Field(default_factory=Auto)
@@ -158,7 +158,7 @@ class Search(Model):
         return self
 
 
-class Holdout(Model):
+class Holdout(Record):
     """Rows that nothing sees until the final model is scored on them.
 
     Give `dataset_id`, or `column` with `values`, or `column` with `since`.

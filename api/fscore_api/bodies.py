@@ -12,10 +12,10 @@ from pydantic_core import SchemaValidator, from_json
 from starlette.types import Message
 
 from fscore.errors import InputError
-from fscore.schema import Model
+from fscore.schema import Record
 from fscore_api.problems import MAX_LISTED_ERRORS, Refusal
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", bound=Record)
 
 MAX_JSON_VALUES = 200_000
 
@@ -82,7 +82,7 @@ def validate(model: type[M], body: bytes) -> M:
 
 
 @cache
-def _validator(model: type[Model]) -> SchemaValidator:
+def _validator(model: type[Record]) -> SchemaValidator:
     """It stops at a list's or a mapping's first faulty item.
 
     Each error holds a copy of its path, so a long key over many faulty items would take gigabytes.

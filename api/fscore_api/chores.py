@@ -41,7 +41,7 @@ def store_upload(
 
 
 def panel_data(db: Database, caller: Caller, id: UUID) -> bytes:
-    from fscore.selection import exports
+    from fscore.jobs import exports
     from fscore.tables.table import Table
 
     result = Result.model_validate_json(jobs.document(db, caller, "job", id))

@@ -11,7 +11,7 @@ from typing import Any, get_args
 from uuid import UUID
 
 from fscore.errors import InputError
-from fscore.schema import Model
+from fscore.schema import Record
 from fscore.spec import Spec, Value
 from fscore.studies.spec import StudySpec
 from fscore_store import serving
@@ -25,7 +25,7 @@ REPEAT_SECONDS = 600
 def _value_fields(annotation: Any, field: str = "") -> Iterator[str]:
     if annotation == Value:
         yield field
-    elif isinstance(annotation, type) and issubclass(annotation, Model):
+    elif isinstance(annotation, type) and issubclass(annotation, Record):
         for name, info in annotation.model_fields.items():
             yield from _value_fields(info.annotation, name)
     else:

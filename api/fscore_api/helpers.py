@@ -38,7 +38,7 @@ _PRELOADED = [
     "fscore_api.intake",
     "fscore.reports.job",
     "fscore.reports.study",
-    "fscore.selection.exports",
+    "fscore.jobs.exports",
     "fscore.tables.reading",
     "psycopg",
     "sqlalchemy.dialects.postgresql",

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from uuid import UUID
 
 from fscore.errors import LimitError
+from fscore.jobs import spec_checks
 from fscore.result import Result
-from fscore.schema import Model
-from fscore.selection import question
+from fscore.schema import Record
 from fscore.spec import Spec
 from fscore.studies import spec as studies
 from fscore.tables.profile import Profile
@@ -70,8 +70,8 @@ def _job(db: Database, caller: Caller, request: JobRequest, profiles: list[Profi
     spec = Spec.model_construct(**{name: getattr(request, name) for name in Spec.model_fields})
     inputs = {request.dataset_id, *_holdout(spec)}
     with refusals_entered(db, caller, _datasets(inputs)):
-        spec = question.check(spec, *profiles)
-    _check_workload(db, question.workload(spec, profiles[0]))
+        spec = spec_checks.check(spec, *profiles)
+    _check_workload(db, spec_checks.workload(spec, profiles[0]))
     work = Work("job", spec.labels, inputs, spec.model_dump_json(), request.dataset_id)
     return _checked(work, request)
 
@@ -101,14 +101,14 @@ def prediction(db: Database, caller: Caller, job_id: UUID, body: bytes) -> Check
     dataset_id = request.dataset_id
     result = Result.model_validate_json(jobs.document(db, caller, "job", job_id))
     with refusals_entered(db, caller, [("job", job_id), ("dataset", dataset_id)]):
-        question.check_prediction(result, _profile(db, caller, dataset_id))
+        spec_checks.check_prediction(result, _profile(db, caller, dataset_id))
     training = jobs.get(db, caller, "job", job_id).dataset_id
     inputs = {dataset_id, training, *_holdout(result.provenance.spec)}
     work = Work("prediction", ["predict"], inputs, dataset_id=dataset_id, parent_id=job_id)
     return _checked(work, request)
 
 
-def _checked(work: Work, request: Model) -> Checked:
+def _checked(work: Work, request: Record) -> Checked:
     asked = [work.kind, str(work.parent_id), request.model_dump(mode="json")]
     return Checked(work, hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest())
 

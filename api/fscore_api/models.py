@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import ConfigDict
 
 from fscore.result import Point
-from fscore.schema import Model
+from fscore.schema import Record
 from fscore.spec import Spec
 from fscore.studies.spec import StudySpec
 from fscore.tables.profile import Profile
@@ -18,14 +18,14 @@ Item = TypeVar("Item")
 _EXAMPLE_ID = "01a0f3c2-7b1e-7c4d-9a55-3e8f2d6b7c10"
 
 
-class FieldError(Model):
+class FieldError(Record):
     """One thing wrong with a request."""
 
     field: str
     message: str
 
 
-class Problem(Model):
+class Problem(Record):
     """An error, as in RFC 9457."""
 
     type: str = "about:blank"
@@ -39,7 +39,7 @@ class Problem(Model):
     """Each faulty field, when the code is `invalid_request`."""
 
 
-class DatasetSummary(Model):
+class DatasetSummary(Record):
     """An uploaded table, without its columns."""
 
     id: UUID
@@ -95,7 +95,7 @@ class StudyRequest(StudySpec):
     )
 
 
-class PredictRequest(Model):
+class PredictRequest(Record):
     """The patients to score."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"dataset_id": _EXAMPLE_ID}]})
@@ -104,21 +104,21 @@ class PredictRequest(Model):
     """A dataset with the panel's columns, matched by name."""
 
 
-class Failure(Model):
+class Failure(Record):
     """Why the work failed."""
 
     code: str
     detail: str
 
 
-class Progress(Model):
+class Progress(Record):
     """How far the work has got."""
 
     runs: int
     finished: int
 
 
-class Status(Model):
+class Status(Record):
     """What jobs, studies and predictions have in common."""
 
     id: UUID
@@ -152,7 +152,7 @@ class PredictionJob(Status):
     dataset_id: UUID
 
 
-class Convergence(Model):
+class Convergence(Record):
     """The iterations of one run so far."""
 
     run: str
@@ -166,20 +166,20 @@ class IterationEvent(Point):
     """The run's label."""
 
 
-class StateEvent(Model):
+class StateEvent(Record):
     """The data of a `state` event. The stream ends after `succeeded`, `failed` or `cancelled`."""
 
     state: State
     error: Failure | None = None
 
 
-class RestartEvent(Model):
+class RestartEvent(Record):
     """The data of a `restart` event: forget this run's iterations, because others follow."""
 
     run: str
 
 
-class AuditEntry(Model):
+class AuditEntry(Record):
     """One thing that a key did."""
 
     id: UUID
@@ -193,13 +193,13 @@ class AuditEntry(Model):
     subject_id: UUID
 
 
-class Health(Model):
+class Health(Record):
     """The answer of a probe."""
 
     status: Literal["ok"] = "ok"
 
 
-class Page(Model, Generic[Item]):
+class Page(Record, Generic[Item]):
     """Part of a list, newest first."""
 
     items: list[Item]

@@ -8,7 +8,7 @@ from scipy.stats import gmean
 
 from benchmarks.quality.cases import DEVELOPMENT, HELD_BACK, Case
 from benchmarks.quality.trials import Trial, trial
-from fscore.selection.stability import stability
+from fscore.validation.stability import stability
 
 QUICK = ["auto", "lasso", "SelectKBest", "SelectFromModel", "mda"]
 SLOW = ["desfo", "mRMR", "sklearn-genetic-opt", "Boruta"]

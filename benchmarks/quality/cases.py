@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fscore.cohort.cohort import Cohort
+from fscore.cohort.splits import cross_splits, sample
 from fscore.scoring.design import Split
-from fscore.selection.cohort import Cohort
-from fscore.selection.splits import cross_splits, sample
 from fscore.spec import Question
 from fscore.tables.profile import ReadOptions
 from fscore.tables.reading import read_table

@@ -16,8 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fscore.arrays import Bools, Floats, Ints
+from fscore.outcomes.classification.metrics import errors
 from fscore.scoring.design import Split
-from fscore.scoring.metrics import errors
 
 Fitted = tuple[Bools, Callable[[Floats], Floats]]
 """The columns that a peer kept, and its `predict_proba`."""

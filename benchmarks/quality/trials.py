@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.quality.peers import PEERS, encoder, roc_auc
+from fscore.cohort.cohort import Cohort
+from fscore.cohort.splits import cross_splits
+from fscore.methods.search import search
+from fscore.models.fitting import fit_model
 from fscore.scoring.design import Split
-from fscore.selection.cohort import Cohort
-from fscore.selection.model import fit_model
-from fscore.selection.search import search
-from fscore.selection.splits import cross_splits
-from fscore.selection.threads import single_threaded
 from fscore.spec import Search
+from fscore.threads import single_threaded
 
 CACHE = Path("benchmarks/out/quality")
 

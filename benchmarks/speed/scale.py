@@ -10,8 +10,8 @@ import pandas as pd
 
 import fscore
 from benchmarks.speed.measure import generated, header, row, seconds, shapes
-from fscore.scoring.classifiers import Knn, Logistic, RandomForest
-from fscore.selection.ranked import AUTO_SEARCH_ROWS
+from fscore.methods.ranked import AUTO_SEARCH_ROWS
+from fscore.scoring.learners import Knn, Logistic, RandomForest
 
 COMPILED = (Knn(), Logistic(), RandomForest())
 

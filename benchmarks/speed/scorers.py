@@ -10,9 +10,9 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.speed.measure import OTHERS, SEVEN, design_of, header, row, seconds, shapes, summary
-from fscore.scoring.classifiers import Classifier, Knn, Logistic, RandomForest
 from fscore.scoring.design import Design, Split
 from fscore.scoring.generic import GenericScorer
+from fscore.scoring.learners import Classifier, Knn, Logistic, RandomForest
 
 
 def _cases(

@@ -19,8 +19,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import fscore
 from benchmarks.speed.measure import FOLDS, OTHERS, SEVEN, header, row, seconds, shapes, summary
+from fscore.cohort.cohort import Cohort
 from fscore.scoring.design import Design
-from fscore.selection.cohort import Cohort
 from fscore.spec import Question
 from fscore.tables.reading import Source, read_table
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.traps.plants import TRAPS, anonymous
-from fscore.selection.cohort import Cohort
-from fscore.selection.job import JobPlan
-from fscore.selection.local import run_plan
+from fscore.cohort.cohort import Cohort
+from fscore.jobs.job import JobPlan
+from fscore.jobs.local import run_plan
 from fscore.spec import Question, Spec
 from fscore.tables.profile import ReadOptions
 from fscore.tables.reading import read_table

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails, from_json, to_json
 
-from fscore.schema import Model
+from fscore.schema import Record
 from fscore.studies.contenders import ALL_FEATURES, Contender
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", bound=Record)
 
 
 def read_model(model: type[M], document: bytes | str) -> M:

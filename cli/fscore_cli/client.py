@@ -14,7 +14,7 @@ from httpx_sse import EventSource
 from pydantic_core import to_jsonable_python
 
 from fscore.result import Prediction, Result
-from fscore.schema import Model
+from fscore.schema import Record
 from fscore.spec import Spec
 from fscore.studies.result import StudyResult
 from fscore.studies.spec import StudySpec
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 __all__ = ["Client", "Event", "ServiceError", "Work", "WorkError"]
 
 S = TypeVar("S", bound=Status)
-R = TypeVar("R", bound=Model)
+R = TypeVar("R", bound=Record)
 Id = UUID | str
 Event = IterationEvent | StateEvent | RestartEvent
 

@@ -77,7 +77,7 @@ def _listed(entries: object, spec_file: Path | None) -> list[Fields]:
 
 
 def _here(datasets: list[Fields], fields: Fields, threads: int, bar: Bar) -> Finished[StudyResult]:
-    from fscore.studies.api import plan_study
+    from fscore.studies.local import plan_study
 
     (result, runs), _ = running.run_here(plan_study(datasets, fields), threads, bar)
 

@@ -12,11 +12,11 @@ import httpx
 from pydantic import ValidationError
 
 from fscore.errors import InputError
-from fscore.schema import Model
+from fscore.schema import Record
 from fscore_api.models import Problem
 from fscore_cli.answers import read_model
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", bound=Record)
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 FIRST_CONTACT_SECONDS = 2

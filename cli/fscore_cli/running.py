@@ -13,14 +13,14 @@ import click
 from rich.console import Console
 
 from fscore.errors import InputError
-from fscore.plan import Outcome, Plan, Report
+from fscore.jobs.plan import Combined, Plan, Report
 from fscore.result import Point
-from fscore.schema import Model
+from fscore.schema import Record
 from fscore_cli.client import Client, S, Work
 from fscore_cli.connection import FIRST_CONTACT_SECONDS, ServiceError, WorkError
 from fscore_cli.terminal import Bar, plain
 
-R = TypeVar("R", bound=Model)
+R = TypeVar("R", bound=Record)
 
 FAILED, BAD_INPUT, NO_SERVICE, INTERRUPTED = 1, 2, 3, 130
 EXIT_CODES = (
@@ -106,9 +106,9 @@ def deliver(
             click.echo(finished.result.model_dump_json(ensure_ascii=True))
 
 
-def run_here(plan: Plan[R], threads: int, bar: Bar) -> tuple[Outcome[R], list[Point]]:
+def run_here(plan: Plan[R], threads: int, bar: Bar) -> tuple[Combined[R], list[Point]]:
     """The outcome, and the first run's iterations."""
-    from fscore.selection.local import run_plan
+    from fscore.jobs.local import run_plan
 
     watched = _Watched(plan, plan.labels, bar, [], [])
     bar.finished(0, len(watched.labels))
@@ -153,7 +153,7 @@ class _Watched(Generic[R]):
         self.bar.finished(len(self.done), len(self.labels))
         return output
 
-    def combine(self, outputs: Sequence[bytes]) -> Outcome[R]:
+    def combine(self, outputs: Sequence[bytes]) -> Combined[R]:
         self.bar.say("Combining the runs")
         return self.plan.combine(outputs)
 

@@ -80,8 +80,8 @@ def select(
 def _here(
     file: Path, holdout: Path | None, fields: Fields, threads: int, bar: Bar
 ) -> Finished[Result]:
-    from fscore.selection.exports import panel_data
-    from fscore.selection.local import plan_job
+    from fscore.jobs.exports import panel_data
+    from fscore.jobs.local import plan_job
 
     plan = plan_job(file, fields | {"holdout": holdout} if holdout else fields)
     (result, predictions), points = running.run_here(plan, threads, bar)

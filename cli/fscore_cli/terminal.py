@@ -11,7 +11,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from fscore.reports.figures import BASELINES, METRICS, count, interval, num, significant
+from fscore.reports.formatting import BASELINES, METRICS, count, interval, num, significant
 from fscore.result import Estimate, Note, Point, Result
 from fscore.studies.result import StudyResult, Untested
 

@@ -1,1 +1,1 @@
-"""What a table's values show about its patients and columns, before anything is learned."""
+"""From a table and a spec to rows, patients, columns, their encoding and splits."""

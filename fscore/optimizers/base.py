@@ -10,7 +10,7 @@ from pydantic import Field
 
 from fscore.arrays import Floats
 from fscore.errors import LimitError
-from fscore.schema import Model
+from fscore.schema import Record
 
 if TYPE_CHECKING:
     from fscore.scoring.objective import Objective
@@ -24,7 +24,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=10)]
 
 
-class Optimizer(Model):
+class Optimizer(Record):
     """A search over masks. The first line of a subclass's docstring is its public summary."""
 
     @abstractmethod

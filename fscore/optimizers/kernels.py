@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.scoring.compiled import kernel, mix
+from fscore.compiled.kernel import kernel, mix
 
 V3 = 6
 """Transfers are numbered in the order s1..s4, v1..v4."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fscore.reports import job_charts
-from fscore.reports.figures import BASELINES, METRICS, significant
+from fscore.reports.formatting import BASELINES, METRICS, significant
 from fscore.reports.page import render
 from fscore.result import Effect, LogisticModel, Point, Result
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from fscore.reports.drawing import ACCENT, CONTRAST, MUTED, chart
-from fscore.reports.figures import METRICS
+from fscore.reports.formatting import METRICS
 from fscore.result import Curves, Performance, Point, Result
 
 _THIRD = 2.6, 2.6

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from fscore.reports.figures import count, interval, num, pct, significant
+from fscore.reports.formatting import count, interval, num, pct, significant
 
 
 def render(template: str, context: Mapping[str, Any]) -> str:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.scoring import lanes
-from fscore.scoring.compiled import Stream, draw, inlined, kernel
+from fscore.compiled import lanes
+from fscore.compiled.kernel import Stream, draw, inlined, kernel
+from fscore.compiled.lanes import LANES, aligned, load, store
 from fscore.scoring.design import Design, Split
-from fscore.scoring.lanes import LANES, aligned, load, store
 
 if TYPE_CHECKING:
-    from fscore.scoring.classifiers import RandomForest
+    from fscore.scoring.learners import RandomForest
 
 _BINS = 64
 _GROUP = 4

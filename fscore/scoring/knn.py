@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.scoring import lanes
-from fscore.scoring.compiled import inlined, kernel
+from fscore.compiled import lanes
+from fscore.compiled.kernel import inlined, kernel
+from fscore.compiled.lanes import LANES, aligned, load, store
 from fscore.scoring.design import Design, Split
-from fscore.scoring.lanes import LANES, aligned, load, store
 
 _FAR = 2**31 - 1
 """The key of a row that may not vote."""

@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.scoring import lanes
-from fscore.scoring.compiled import inlined, kernel
+from fscore.compiled import lanes
+from fscore.compiled.kernel import inlined, kernel
+from fscore.compiled.lanes import LANES, aligned, load, store
 from fscore.scoring.design import Design, Split
-from fscore.scoring.lanes import LANES, aligned, load, store
 
 _TOLERANCE = 2e-3
 """Stop when the next step would move a typical row's log-odds by less than this."""

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.random import Generator
 
 from fscore.arrays import Bools, Floats
+from fscore.outcomes.classification.metrics import judge
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Design, Scorer, Split
-from fscore.scoring.metrics import judge
 
 if TYPE_CHECKING:
     from fscore.spec import Metric

@@ -3,11 +3,11 @@
 import numpy as np
 
 from fscore.optimizers import kernels
-from fscore.scoring.classifiers import Knn, Logistic, RandomForest
+from fscore.outcomes.classification.metrics import decide, errors
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Design, Split
 from fscore.scoring.forest import importances
-from fscore.scoring.metrics import decide, errors
+from fscore.scoring.learners import Knn, Logistic, RandomForest
 
 
 def exercise() -> None:

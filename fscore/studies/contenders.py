@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, model_vali
 
 from fscore.optimizers.base import Swarm
 from fscore.optimizers.random import Random
-from fscore.schema import Model
-from fscore.scoring.classifiers import Knn
+from fscore.schema import Record
+from fscore.scoring.learners import Knn
 from fscore.spec import Algorithm, Auto, AutoClassifier, Classifier, Name
 from fscore.studies.protocols import Protocol
 
@@ -17,7 +17,7 @@ ALL_FEATURES = "all_features"
 _ALGORITHMS: TypeAdapter[Algorithm] = TypeAdapter(Algorithm)
 
 
-class Contender(Model):
+class Contender(Record):
     """An algorithm to compare. Any other field is one of that algorithm's parameters."""
 
     model_config = ConfigDict(extra="allow")

@@ -5,16 +5,15 @@ from itertools import compress
 
 import numpy as np
 
-from fscore.plan import Outcome, Report
+from fscore.cohort.cohort import Cohort
+from fscore.cohort.splits import cross_splits
+from fscore.jobs.plan import Combined, Report
+from fscore.jobs.spec_checks import check_patients
+from fscore.methods.search import search
+from fscore.models.fitting import fit_model
+from fscore.outcomes.classification.performance import Predicted
 from fscore.result import Point
 from fscore.scoring.design import Split
-from fscore.selection.cohort import Cohort
-from fscore.selection.model import fit_model
-from fscore.selection.predicted import Predicted
-from fscore.selection.question import check_patients
-from fscore.selection.search import search
-from fscore.selection.splits import cross_splits
-from fscore.selection.threads import single_threaded
 from fscore.spec import Spec
 from fscore.studies.contenders import ALL_FEATURES
 from fscore.studies.protocols import FOLDS, PROTOCOLS
@@ -22,6 +21,7 @@ from fscore.studies.result import StudyResult, StudyRun
 from fscore.studies.spec import StudyDataset, StudySpec, naming
 from fscore.studies.summary import RunOutput, runs_csv, spaced, summarise
 from fscore.tables.table import Table
+from fscore.threads import single_threaded
 
 # Streams depend on the seed and the run's number alone. So every contender gets the same outer
 # split and inner folds, and a run's result does not depend on what else is in the study.
@@ -31,7 +31,7 @@ MAX_KEPT_POINTS = 500
 
 
 class StudyPlan:
-    """Follows `fscore.plan.Plan`. A run looks up only its own table, by dataset id."""
+    """Follows `fscore.jobs.plan.Plan`. A run looks up only its own table, by dataset id."""
 
     def __init__(self, study: StudySpec, tables: Mapping[str, Table]) -> None:
         self.study = study.filled()
@@ -89,10 +89,10 @@ class StudyPlan:
         )
         return output.model_dump_json().encode()
 
-    def combine(self, outputs: Sequence[bytes]) -> Outcome[StudyResult]:
+    def combine(self, outputs: Sequence[bytes]) -> Combined[StudyResult]:
         cohorts = [self._cohort(dataset) for dataset in self.study.datasets]
         result = summarise(self.study, cohorts, [*map(RunOutput.model_validate_json, outputs)])
-        return Outcome(result, runs_csv(result))
+        return Combined(result, runs_csv(result))
 
     def _cohort(self, dataset: StudyDataset) -> Cohort:
         if dataset.name not in self._cohorts:

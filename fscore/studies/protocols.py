@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from fscore.optimizers.base import Swarm
 from fscore.optimizers.space import Positional
-from fscore.schema import Model
+from fscore.schema import Record
 from fscore.spec import Metric
 
 ProtocolName = Literal["nested", "mda-paper", "desfo-paper"]
@@ -31,7 +31,7 @@ class Protocol:
     links_rows: bool = False
     """Whether the values decide which rows stay together. The papers split rows at random."""
 
-    def parameters(self, algorithm: Model) -> dict[str, Any]:
+    def parameters(self, algorithm: Record) -> dict[str, Any]:
         """Those that differ from the algorithm's own defaults."""
         chosen: dict[str, Any] = {}
         if self.population and isinstance(algorithm, Swarm):

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from fscore.result import Note
-from fscore.schema import Model
+from fscore.schema import Record
 from fscore.spec import Value
 from fscore.studies.spec import StudySpec
 
@@ -12,7 +12,7 @@ ScoredOn = Literal["untouched_rows", "searched_rows"]
 """Scores on `searched_rows` are optimistic: the search chose its panel for them."""
 
 
-class StudyRun(Model):
+class StudyRun(Record):
     """One algorithm on one split of one dataset."""
 
     dataset: str
@@ -37,7 +37,7 @@ class StudyRun(Model):
     """The panel."""
 
 
-class Spread(Model):
+class Spread(Record):
     """A measure over the runs."""
 
     mean: float | None
@@ -45,7 +45,7 @@ class Spread(Model):
     """The sample standard deviation. Null for a single run."""
 
 
-class MeanConvergence(Model):
+class MeanConvergence(Record):
     """Means over the runs, at up to 101 iterations. A run that ended keeps its last values."""
 
     iteration: list[int]
@@ -53,7 +53,7 @@ class MeanConvergence(Model):
     best_fitness: list[float]
 
 
-class Summary(Model):
+class Summary(Record):
     """One algorithm on one dataset."""
 
     dataset: str
@@ -76,7 +76,7 @@ class Summary(Model):
     convergence: MeanConvergence
 
 
-class Standing(Model):
+class Standing(Record):
     """One algorithm among the others."""
 
     algorithm: str
@@ -89,13 +89,13 @@ class Standing(Model):
     """Over the blocks; 1 is best."""
 
 
-class Untested(Model):
+class Untested(Record):
     """Why a test has no result."""
 
     reason: str
 
 
-class Friedman(Model):
+class Friedman(Record):
     """Whether the mean ranks differ at all, and by Nemenyi's test which pairs do."""
 
     statistic: float
@@ -108,7 +108,7 @@ class Friedman(Model):
     """Each largest set of algorithms whose mean ranks span less than the critical difference."""
 
 
-class RankTest(Model):
+class RankTest(Record):
     """A two-sided Wilcoxon test."""
 
     r_plus: float
@@ -120,7 +120,7 @@ class RankTest(Model):
     """Corrected for testing every rival."""
 
 
-class Duel(Model):
+class Duel(Record):
     """The study's first algorithm against one rival."""
 
     rival: str
@@ -131,7 +131,7 @@ class Duel(Model):
     rank_sum: RankTest | Untested
 
 
-class Ranking(Model):
+class Ranking(Record):
     """The algorithms, without the baselines, compared on one measure."""
 
     measure: Measure
@@ -147,7 +147,7 @@ class Ranking(Model):
     wilcoxon: list[Duel]
 
 
-class StudiedDataset(Model):
+class StudiedDataset(Record):
     """A dataset as the study used it."""
 
     name: str
@@ -162,7 +162,7 @@ class StudiedDataset(Model):
     """The values that were read as not measured or, in the target, as not known."""
 
 
-class StudyResult(Model):
+class StudyResult(Record):
     """Whether one method beats another on these tables."""
 
     notes: list[Note]

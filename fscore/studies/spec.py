@@ -9,8 +9,8 @@ from pydantic import Field
 
 from fscore.errors import InputError, LimitError
 from fscore.optimizers.base import Swarm
-from fscore.schema import Model
-from fscore.scoring.classifiers import Logistic
+from fscore.schema import Record
+from fscore.scoring.learners import Logistic
 from fscore.spec import AutoClassifier, Classifier, Metric, Name, Question, Spec
 from fscore.studies.contenders import ALL_FEATURES, Contender, Contenders, labelled
 from fscore.studies.protocols import FOLDS, PROTOCOLS, ProtocolName
@@ -38,7 +38,7 @@ class Trial(NamedTuple):
     contender: Contender
 
 
-class StudySpec(Model):
+class StudySpec(Record):
     """Datasets times algorithms times runs, on splits that all the algorithms share."""
 
     datasets: list[StudyDataset] = Field(min_length=1, max_length=100)
@@ -151,8 +151,8 @@ def _baselines(algorithms: list[Contender]) -> list[Contender]:
 
 def check(study: StudySpec, profiles: Mapping[str, Profile]) -> StudySpec:
     """The study with its defaults filled in, or an `InputError`. Profiles are by dataset id."""
-    from fscore.selection import question
-    from fscore.selection.eligibility import assign_roles
+    from fscore.cohort.roles import assign_roles
+    from fscore.jobs import spec_checks
 
     study = study.filled()
     _check_distinct("datasets", "name", [dataset.name for dataset in study.datasets])
@@ -170,20 +170,20 @@ def check(study: StudySpec, profiles: Mapping[str, Profile]) -> StudySpec:
         with naming(dataset):
             features = len(assign_roles(dataset, profile).candidates)
             for contender in study.contenders:
-                question.check(study.job(dataset, contender, features), profile)
+                spec_checks.check(study.job(dataset, contender, features), profile)
     return study
 
 
 def workload(study: StudySpec, profiles: Mapping[str, Profile]) -> int:
     """About how many masks all the runs of a checked study ask for."""
-    from fscore.selection import question
+    from fscore.jobs import spec_checks
 
     masks = 0
     for dataset in study.datasets:
         profile = profiles[dataset.dataset_id]
         for contender in study.contenders:
             job = study.job(dataset, contender, len(profile.columns))
-            masks += question.workload(job.model_copy(update={"outer_folds": 0}), profile)
+            masks += spec_checks.workload(job.model_copy(update={"outer_folds": 0}), profile)
     return masks * (study.runs or 0)
 
 

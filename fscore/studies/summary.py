@@ -10,13 +10,10 @@ import numpy as np
 import pandas as pd
 
 from fscore.arrays import Floats, Ints
-from fscore.plan import versions
+from fscore.cohort.cohort import Cohort
+from fscore.jobs.plan import versions
 from fscore.result import Note
-from fscore.schema import Model
-from fscore.selection.cohort import Cohort
-from fscore.selection.gaps import gap_notes
-from fscore.selection.notes import by_severity, cohort_notes
-from fscore.selection.stability import frequency, stability
+from fscore.schema import Record
 from fscore.studies import statistics
 from fscore.studies.protocols import PROTOCOLS
 from fscore.studies.result import (
@@ -31,13 +28,16 @@ from fscore.studies.result import (
 )
 from fscore.studies.spec import StudyDataset, StudySpec
 from fscore.tables.export import write_csv
+from fscore.validation.cohort_notes import by_severity, cohort_notes
+from fscore.validation.gaps import gap_notes
+from fscore.validation.stability import frequency, stability
 
 MOST_CHOSEN = 20
 CURVE_POINTS = 101
 UNEQUAL = 1.1
 
 
-class RunOutput(Model):
+class RunOutput(Record):
     """What one run hands to the combining step."""
 
     row: StudyRun

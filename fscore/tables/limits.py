@@ -3,14 +3,14 @@
 from pydantic import Field
 
 from fscore.errors import LimitError
-from fscore.schema import Model
+from fscore.schema import Record
 
 MAX_RATIO = 200
 ANY_RATIO_BYTES = 1 << 28
 """Up to this size, a file may unpack to more than `MAX_RATIO` times its own."""
 
 
-class Limits(Model):
+class Limits(Record):
     """The largest table that is read."""
 
     bytes: int = Field(2**30, ge=1)

@@ -4,14 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from fscore.schema import Model
+from fscore.schema import Record
 
 Kind = Literal["numeric", "categorical", "identifier", "date", "text", "constant", "empty"]
 
 MAX_LISTED_LEVELS = 50
 
 
-class ReadOptions(Model):
+class ReadOptions(Record):
     """How to read a file. Whatever is left unset is worked out from the file."""
 
     delimiter: str | None = Field(None, min_length=1, max_length=1)
@@ -38,7 +38,7 @@ class Reading(ReadOptions):
     """Rows that are not data, such as comments, units and totals, in sentences."""
 
 
-class Column(Model):
+class Column(Record):
     """One column of a table."""
 
     name: str
@@ -61,7 +61,7 @@ class Column(Model):
     """Cells of a numeric column that hold text, such as `hemolysed`. A model sees gaps there."""
 
 
-class Profile(Model):
+class Profile(Record):
     """A table's shape and column types."""
 
     rows: int

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from fscore.errors import InputError
-from fscore.plan import Outcome
+from fscore.jobs.plan import Combined
 from fscore_store import events
 from fscore_store.database import CLOCK, Database, Row
 from fscore_store.jobs import end, update
@@ -72,7 +72,7 @@ def _record(db: Database, connection: sa.Connection, job: Row, held: list[tuple[
     entries, changes, tally = [], [], Counter[str]()
     for run, row in held:
         output = run.ending if isinstance(run.ending, bytes) else None
-        done = isinstance(run.ending, bytes | Outcome)
+        done = isinstance(run.ending, bytes | Combined)
         new, stored = events.catch_up(connection, row, run.points, run.sent, complete=done)
         entries += new
         state = "done" if done else "queued" if run.ending == "handed back" else "running"
@@ -81,7 +81,7 @@ def _record(db: Database, connection: sa.Connection, job: Row, held: list[tuple[
         changes.append(change | {"job": job.id, "run": run.number})
         tally[state] += 1
     connection.execute(_UPDATE_RUN, changes)
-    finished = [run for run, _ in held if isinstance(run.ending, bytes | Outcome)]
+    finished = [run for run, _ in held if isinstance(run.ending, bytes | Combined)]
     counts = {
         "waiting": job.waiting + tally["queued"],
         "running": job.running - tally["queued"] - tally["done"],
@@ -105,7 +105,7 @@ def _conclude(connection: sa.Connection, job: Row, endings: Sequence[Ending | No
     for ending in endings:
         if isinstance(ending, InputError):
             return end(connection, job.id, "failed", ending)
-        if isinstance(ending, Outcome):
+        if isinstance(ending, Combined):
             result = {"document": ending.result.model_dump_json(), "rows": ending.rows}
             connection.execute(sa.insert(results), {"job_id": job.id, **result})
             return end(connection, job.id, "succeeded")

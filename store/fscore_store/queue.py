@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 import sqlalchemy as sa
 
 from fscore.errors import InputError
-from fscore.plan import Outcome
+from fscore.jobs.plan import Combined
 from fscore.result import Point
 from fscore_store import events, releases
 from fscore_store.database import CLOCK, Database, Row
@@ -63,7 +63,7 @@ _BACKLOG = sa.select(
     sa.func.min(jobs.c.created_at).filter(jobs.c.waiting > 0).label("oldest"),
 ).where(ACTIVE)
 
-Ending = bytes | Outcome[Any] | InputError | Literal["handed back"]
+Ending = bytes | Combined[Any] | InputError | Literal["handed back"]
 """A run's output, the combining run's result, the reason why the job fails, or none of these."""
 
 

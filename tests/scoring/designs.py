@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fscore.scoring.classifiers import Knn
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Design, Split
+from fscore.scoring.learners import Knn
 from fscore.scoring.objective import Objective
 
 

@@ -7,8 +7,8 @@ import sys
 
 import numpy as np
 
-from fscore.scoring.classifiers import Knn, Logistic, RandomForest
-from fscore.scoring.compiled import kernel
+from fscore.compiled.kernel import kernel
+from fscore.scoring.learners import Knn, Logistic, RandomForest
 from tests.scoring.designs import blobs, folds
 
 
@@ -30,7 +30,7 @@ def scores():
 def test_a_cpu_without_wide_vectors_gives_the_same_scores(pytestconfig):
     code = """
 import sys
-from fscore.scoring.lanes import LANES
+from fscore.compiled.lanes import LANES
 from tests.scoring.test_compiled import scores
 assert LANES == 8
 sys.stdout.buffer.write(scores())
@@ -50,7 +50,7 @@ def test_a_kernel_with_nowhere_to_cache_still_runs():
 
 PROBE = """
 import numpy as np
-from fscore.scoring.compiled import kernel, mix
+from fscore.compiled.kernel import kernel, mix
 from .between import START
 
 @kernel
@@ -81,7 +81,7 @@ def test_a_kept_cache_never_runs_old_code(pytestconfig, tmp_path):
     assert run() == (first, "cached")
     edit("far.py", "1", "20")
     second, _ = run()
-    edit("scoring/compiled.py", "np.uint64(31)", "np.uint64(3)")
+    edit("compiled/kernel.py", "np.uint64(31)", "np.uint64(3)")
     third, _ = run()
     assert len({first, second, third}) == 3
 

@@ -10,9 +10,9 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.tree import ExtraTreeClassifier
 
 from fscore.errors import InputError
-from fscore.scoring.classifiers import AdaBoost, AnyClassifier, Custom, Svm
+from fscore.outcomes.classification.metrics import errors
 from fscore.scoring.design import Split
-from fscore.scoring.metrics import errors
+from fscore.scoring.learners import AdaBoost, AnyClassifier, Custom, Svm
 from tests.scoring.designs import blobs, design_of, everything, folds, truth
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 
-from fscore.scoring.classifiers import Classifier, RandomForest
+from fscore.outcomes.classification.metrics import errors
 from fscore.scoring.design import Split
 from fscore.scoring.forest import importances
-from fscore.scoring.metrics import errors
+from fscore.scoring.learners import Classifier, RandomForest
 from tests.scoring.designs import blobs, design_of, everything, folds, truth
 
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from fscore.scoring.classifiers import Knn
 from fscore.scoring.design import Split
+from fscore.scoring.learners import Knn
 from tests.scoring.designs import blobs, design_of, everything, folds
 
 

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from fscore.scoring.classifiers import Logistic
+from fscore.outcomes.classification.metrics import errors
 from fscore.scoring.design import Split
-from fscore.scoring.metrics import errors
+from fscore.scoring.learners import Logistic
 from tests.scoring.designs import blobs, design_of, everything, folds, truth
 
 

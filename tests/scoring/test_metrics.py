@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as oracle
 
-from fscore.scoring.metrics import decide, errors, score_of, threshold
+from fscore.outcomes.classification.metrics import decide, errors, score_of, threshold
 from fscore.spec import Metric
 
 METRICS = get_args(Metric)

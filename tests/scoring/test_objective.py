@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from fscore.outcomes.classification.metrics import errors
 from fscore.scoring import objective as module
-from fscore.scoring.classifiers import Knn, Logistic, RandomForest
-from fscore.scoring.metrics import errors
+from fscore.scoring.learners import Knn, Logistic, RandomForest
 from fscore.scoring.objective import BudgetSpent
 from tests.scoring.designs import blobs, design_of, folds, objective_of, truth
 

@@ -6,7 +6,7 @@ import io
 import numpy as np
 import pandas as pd
 
-from fscore.selection.local import plan_job, run_plan
+from fscore.jobs.local import plan_job, run_plan
 
 QUICK = {"algorithm": "filter", "classifier": "logistic", "repeats": 1}
 SHORT_MDA = {"name": "mda", "population": 8, "iterations": 8}

@@ -6,7 +6,7 @@ from sklearn.metrics import balanced_accuracy_score, confusion_matrix, roc_auc_s
 from sklearn.naive_bayes import GaussianNB
 
 import fscore
-from fscore.selection.local import plan_job
+from fscore.jobs.local import plan_job
 from tests.selection.tables import QUICK, SHORT_MDA, codes, noise, outcome, patients
 
 

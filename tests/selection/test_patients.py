@@ -7,7 +7,7 @@ from sklearn.datasets import load_diabetes, load_digits, load_iris, load_wine
 
 import fscore
 from benchmarks.traps import plants
-from fscore.selection.local import plan_job
+from fscore.jobs.local import plan_job
 from tests.selection.tables import codes, outcome, patients
 
 NEAREST = {"classifier": {"name": "knn", "k": 1}}

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fscore
-from fscore.selection.exports import panel_data
-from fscore.selection.local import plan_job, run_plan
-from fscore.selection.splits import cross_splits, sample
+from fscore.cohort.splits import cross_splits, sample
+from fscore.jobs.exports import panel_data
+from fscore.jobs.local import plan_job, run_plan
 from fscore.tables.reading import read_table
 from tests.selection.tables import QUICK, SHORT_MDA, cells, codes, outcome, patients
 

@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 import fscore
 from benchmarks.coverage import simulate
-from fscore.selection.local import run_plan
-from fscore.selection.predict import PredictionPlan
+from fscore.jobs.local import run_plan
+from fscore.jobs.prediction import PredictionPlan
 from fscore.tables.reading import read_table
 from tests.selection.tables import QUICK, codes, outcome, patients
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from fscore.plan import Outcome
+from fscore.jobs.plan import Combined
 from fscore.result import Point
 from fscore.tables.reading import read_table
 from fscore_api.models import Health
@@ -58,7 +58,7 @@ def record(db, claim, **fields):
 
 def finish(db, claim, seconds=0.6):
     combines = claim.runs[0].number == claim.job.runs
-    return record(db, claim, ending=Outcome(Health(), None) if combines else b"", seconds=seconds)
+    return record(db, claim, ending=Combined(Health(), None) if combines else b"", seconds=seconds)
 
 
 def holds(folder, text):

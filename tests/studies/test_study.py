@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import fscore
-from fscore.studies.api import plan_study
+from fscore.studies.local import plan_study
 from fscore.studies.summary import runs_csv
 from tests.studies.tables import noise, signal
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fscore.selection.names import absent
 from fscore.tables.export import write_csv
 from fscore.tables.levels import match_levels
+from fscore.tables.lookup import absent
 from fscore.tables.table import Table
 from tests.tables.samples import column, content, fuzz, labels, names, read
 

@@ -10,7 +10,7 @@ import pandas as pd
 import psycopg
 import pytest
 
-from fscore.plan import versions
+from fscore.jobs.plan import versions
 from fscore_cli.client import Client
 from tests.service.calls import Calls, expect
 from tests.service.stack import running

@@ -4,10 +4,10 @@ from collections import UserDict
 from typing import Any
 from uuid import UUID
 
-from fscore.plan import Plan
+from fscore.jobs.job import JobPlan
+from fscore.jobs.plan import Plan
+from fscore.jobs.prediction import PredictionPlan
 from fscore.result import Result
-from fscore.selection.job import JobPlan
-from fscore.selection.predict import PredictionPlan
 from fscore.spec import Spec
 from fscore.studies.plan import StudyPlan
 from fscore.studies.spec import StudySpec

@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from fscore.errors import InputError
-from fscore.plan import Plan
+from fscore.jobs.plan import Plan
 from fscore_store import logs, queue
 from fscore_store.database import Database, Row
 from fscore_store.errors import FAULTS, LeaseLostError

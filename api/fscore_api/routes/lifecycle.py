@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
 
-from fscore.schema import Model
+from fscore.schema import Record
 from fscore_api.access import TheCaller, TheService
 from fscore_api.intake import Checked
 from fscore_api.models import Page, Status
@@ -89,7 +89,7 @@ def _show(request: Request, job: Row) -> Response:
     return Response(_describe(job), media_type=_JSON)
 
 
-def add_routes(router: APIRouter, kind: Kind, status: type[Status], result: type[Model]) -> None:
+def add_routes(router: APIRouter, kind: Kind, status: type[Status], result: type[Record]) -> None:
     missing, changing = documented(404), documented(403, 404)
     page: Any = Page.__class_getitem__(status)
 

@@ -1,0 +1,212 @@
+"""A question put to a table: the rows, classes, groups and candidates of one job."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from fscore.arrays import Bools, Floats, Ints
+from fscore.cohort.detection.follow_up import find_follow_up
+from fscore.cohort.detection.missing_codes import find_missing_codes
+from fscore.cohort.detection.patient_key import names_place
+from fscore.cohort.encoding import Encoder, weak_categories
+from fscore.cohort.features import LARGEST, Features
+from fscore.cohort.flow import Flow
+from fscore.cohort.roles import Roles, assign_roles, leave_out, no_candidates
+from fscore.errors import InputError
+from fscore.outcomes.classification.outcome import Target
+from fscore.scoring.design import Design
+from fscore.spec import Holdout, Question, Value
+from fscore.tables.lookup import ColumnLookup, listing
+from fscore.tables.profile import MAX_LISTED_LEVELS
+from fscore.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Patients:
+    """Labelled rows of a table."""
+
+    table: Table
+    rows: Ints
+    values: Floats
+    """A column per candidate."""
+    y: Ints
+    groups: Ints
+
+
+class Cohort:
+    """The hold-out rows help to tell who is who. All else but `held` is worked out without them.
+
+    `link_rows` looks in the values for patients and copied rows, and `check_values` for unknown
+    outcomes, missing codes and follow-up times. `described` columns are read for the result.
+    """
+
+    def __init__(
+        self,
+        question: Question,
+        table: Table,
+        holdout: Holdout | None = None,
+        second: Table | None = None,
+        *,
+        described: Sequence[str] = (),
+        link_rows: bool = True,
+        check_values: bool = True,
+    ) -> None:
+        roles = assign_roles(question, table.profile, holdout)
+        self.header, self.required, self.kinds = (
+            ColumnLookup(table.profile),
+            roles.required,
+            roles.kinds,
+        )
+        tables = [table, second] if second else [table]
+        self.flow = flow = Flow(question, roles, tables, holdout, link_rows, check_values)
+        rows = flow.training
+        self.target = Target.learn(question, roles.target, table, rows)
+        y = self.target.read(table, rows)
+        _check_classes(self.target, y, flow.unknown_outcomes)
+
+        reasons = {
+            name: why for name, why in flow.patient_columns.items() if name in roles.candidates
+        }
+        self.found_codes: dict[str, list[Value]] = {}
+        self.follow_up: list[str] = []
+        if check_values:
+            read = {self.header.find(name, "subgroups").name for name in described}
+            numeric = [name for name, kind in roles.candidates.items() if kind == "numeric"]
+            numeric += [n for n in sorted(read - {*numeric, roles.target}) if self.is_numeric(n)]
+            self._check_numbers([name for name in numeric if name not in reasons], table, y, roles)
+        self.missing = roles.missing_values | self.found_codes
+        """The values that stand for a gap in each column, given or found."""
+        reasons |= {name: "follow_up" for name in self.follow_up if name not in roles.required}
+
+        kinds = {name: kind for name, kind in roles.candidates.items() if name not in reasons}
+        if kinds:
+            features = Features.learn(table, rows, kinds, self.missing)
+            values = features.read(table, rows)
+            useless = _useless(values, y, features.names)
+            reasons |= {name: why for name, why in useless.items() if name not in roles.required}
+        earlier = {c.name: flow.patient_columns.get(c.name, c.reason) for c in roles.left_out}
+        self.left_out = [leave_out(*item) for item in (earlier | reasons).items()]
+        keep = np.array([name not in reasons for name in kinds], dtype=bool)
+        if not keep.any():
+            raise no_candidates(self.left_out)
+        self.features = features.keep(keep)
+        values = values if keep.all() else values[:, keep]
+        self.training = Patients(table, rows, values, y, flow.training_groups)
+        self.held = self._held(second or table) if holdout else None
+
+    @property
+    def group(self) -> str | None:
+        return self.flow.group
+
+    @property
+    def classes(self) -> list[str]:
+        return self.target.classes
+
+    @property
+    def class_values(self) -> dict[str, list[str]]:
+        return self.target.values(self.training.table, self.training.rows)
+
+    @property
+    def missing_values(self) -> dict[str, list[Value]]:
+        """All that was read as a gap or as no outcome, in the form of the spec's field."""
+        every = self.missing | {self.target.name: [*self.flow.unknown_outcomes]}
+        return {name: values for name, values in every.items() if values}
+
+    @property
+    def priors(self) -> Floats:
+        return np.bincount(self.training.y) / len(self.training.y)
+
+    def encoder(self, train: Ints, mask: Bools | None) -> Encoder:
+        """A panel's categories are encoded in full. All candidates together may not fit."""
+        categorical = self.features.categorical
+        if mask is not None and not mask.all():
+            return Encoder(categorical[mask])
+        values, y = self.training.values, self.training.y[train]
+        return Encoder(categorical, weak_categories(values, train, categorical, y))
+
+    def design(self, train: Ints, test: Ints | None = None, mask: Bools | None = None) -> Design:
+        """The `train` rows and then the `test` rows, encoded as the `train` rows alone teach."""
+        columns = slice(None) if mask is None else mask
+        encoder = self.encoder(train, mask)
+        values, y = self.training.values[:, columns], self.training.y
+        x = encoder.fit_transform(values[train]).astype(np.float32, order="C")
+        if test is not None:
+            x = np.concatenate([x, encoder.transform(values[test])], dtype=np.float32)
+            train = np.concatenate([train, test])
+        return Design(x, encoder.starts_, y[train], len(self.classes))
+
+    def is_numeric(self, name: str) -> bool:
+        """By the spec's `kinds`, or else by the profile."""
+        column = self.header.find(name, "subgroups")
+        return self.kinds.get(column.name, column.kind) == "numeric"
+
+    def is_measured(self, name: str) -> bool:
+        """Whether a column's numbers are amounts, and not the codes of centres or the like."""
+        if name in self.kinds or not self.is_numeric(name):
+            return self.is_numeric(name)
+        column = self.header.find(name, "subgroups")
+        coded = name == self.group or names_place(name)
+        return not (coded and column.whole and column.distinct <= MAX_LISTED_LEVELS)
+
+    def read(self, patients: Patients, name: str, kind: str) -> tuple[Floats, list[str]]:
+        """Any one column of these patients, with its missing codes as gaps; and its levels."""
+        name, table = self.header.find(name, "subgroups").name, patients.table
+        own = ColumnLookup(table.profile).find(name, "subgroups").name
+        column = Features.learn(
+            table, patients.rows, {own: kind}, {own: self.missing.get(name, [])}
+        )
+        return column.read(table, patients.rows)[:, 0], column.levels.get(own, [])
+
+    def _check_numbers(self, names: list[str], table: Table, y: Ints, roles: Roles) -> None:
+        numbers = table.numbers(names)[self.flow.training].clip(-LARGEST, LARGEST)
+        for place, codes in find_missing_codes(numbers).items():
+            if names[place] not in roles.missing_values:
+                self.found_codes[names[place]] = [int(c) if c.is_integer() else c for c in codes]
+                numbers[np.isin(numbers[:, place], codes), place] = np.nan
+        if events := self.target.events(y):
+            times = find_follow_up(names, numbers, roles.target, events)
+            self.follow_up = [name for name in times if name in roles.candidates]
+
+    def _held(self, table: Table) -> Patients:
+        rows = self.flow.held
+        values, y = self.features.read(table, rows), self.target.read(table, rows)
+        if len(np.unique(y)) < 2:
+            raise InputError(
+                "one_class",
+                f"holdout: its {len(y):,} rows with an outcome have fewer than two of the classes "
+                f"{listing(self.classes)}. Widen it, or spell its outcomes as in training.",
+            )
+        return Patients(table, rows, values, y, self.flow.held_groups)
+
+
+def _check_classes(target: Target, y: Ints, unknown: list[str]) -> None:
+    if (np.bincount(y) >= 2).sum() < 2:
+        unlabelled = f" Rows with {listing(unknown)} have no outcome; see `missing_values`."
+        raise InputError(
+            "one_class",
+            f"target: among the {len(y):,} rows left to train on, {target.name!r} has fewer than "
+            "two classes with two rows each. Check `positive_label`, `drop_rows` and `holdout`."
+            + (unlabelled if unknown else ""),
+        )
+
+
+def _useless(values: Floats, y: Ints, names: list[str]) -> dict[str, str]:
+    """The columns that these rows show to be empty, constant or a copy of the target."""
+    gaps = np.isnan(values)
+    by_class = [values[y == label] for label in range(y.max() + 1)]
+    low = np.array([np.fmin.reduce(part) for part in by_class])
+    high = np.array([np.fmax.reduce(part) for part in by_class])
+    # A class that is all gaps counts as one more level; otherwise gaps may not be the rule.
+    blank = np.isnan(low)
+    gapless = np.array([~gaps[y == label].any(axis=0) for label in range(len(low))])
+    single = ((low == high) | blank).all(axis=0)
+    exact = (gapless | blank).all(axis=0) | (~blank.any(axis=0) & (gaps.mean(axis=0) < 0.5))
+    distinct = np.diff(np.sort(np.nan_to_num(low, nan=np.finfo(float).max), axis=0), axis=0) > 0
+    reasons = {
+        "mirrors_target": single & exact & distinct.all(axis=0),
+        "constant": (np.fmin.reduce(low) == np.fmax.reduce(high)) & ~gaps.any(axis=0),
+        "empty": blank.all(axis=0),
+    }
+    return {name: why for why, found in reasons.items() for name in compress(names, found)}

@@ -1,0 +1,1 @@
+"""What a table's values show about its patients and columns, before anything is learned."""

@@ -1,0 +1,43 @@
+"""Turn a spec's limits on the panel into constraints, or show that they cannot be met."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from fscore.errors import InputError
+from fscore.scoring.constraints import Constraints
+from fscore.spec import Search
+from fscore.tables.lookup import ColumnLookup
+
+
+def panel_constraints(
+    search: Search, header: ColumnLookup, candidates: list[str], required: Collection[str]
+) -> Constraints:
+    priced = {header.find(name, "costs").name: cost for name, cost in search.costs.items()}
+    costs = np.array([priced.get(name, 0.0) for name in candidates])
+    forced = np.array([name in required for name in candidates])
+    most = min(search.max_features or len(candidates), len(candidates))
+    budget = np.inf if search.max_cost is None else search.max_cost
+
+    if search.min_features > len(candidates):
+        raise InputError(
+            "impossible_constraints",
+            f"min_features is {search.min_features}, but only {len(candidates)} columns are "
+            "candidates. Lower it.",
+        )
+    if forced.sum() > most:
+        raise InputError(
+            "impossible_constraints",
+            f"require names {forced.sum()} columns, but max_features is {most}. "
+            "Require fewer, or raise it.",
+        )
+    constraints = Constraints(forced, search.min_features, most, costs, budget)
+    cheapest = np.zeros_like(forced)
+    cheapest[np.lexsort((costs, ~forced))[: max(search.min_features, forced.sum())]] = True
+    if not constraints.allows(cheapest):
+        raise InputError(
+            "impossible_constraints",
+            f"max_cost is {budget:g}, but the cheapest panel that meets require and "
+            f"min_features costs {costs[cheapest].sum():g}. Raise it.",
+        )
+    return constraints

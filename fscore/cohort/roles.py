@@ -1,0 +1,155 @@
+"""Which columns are the target, the group and the candidates, going by the profile alone."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from fscore.errors import InputError
+from fscore.result import LeftOut
+from fscore.spec import Holdout, Question, Value
+from fscore.tables.lookup import ColumnLookup, absent, listing, unknown_values
+from fscore.tables.profile import MAX_LISTED_LEVELS, Column, Profile
+
+MAX_WHOLE_CLASSES = 20
+MAX_DECIMAL_CLASSES = 5
+
+_WHY = {
+    "identifier": "It numbers or names rows, so it says nothing about a new patient.",
+    "date": "It holds dates. Derive an age or a duration from it instead.",
+    "text": "It holds free text.",
+    "constant": "It has the same value in every row that is used.",
+    "empty": "It has no value in any row that is used.",
+    "group": "It identifies the patient, and keeps their rows together.",
+    "holdout": "It tells hold-out rows from training rows.",
+    "excluded": "It is named in `exclude`.",
+    "not_included": "It is not named in `include`.",
+    "follow_up": "It is the time to the event or to the end of follow-up, so it is not known in "
+    "advance.",
+    "mirrors_target": "Its levels map one to one onto the classes.",
+}
+
+
+def leave_out(name: str, reason: str) -> LeftOut:
+    return LeftOut(name=name, reason=reason, detail=_WHY[reason])
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The part that each column plays in a question."""
+
+    target: str
+    group: str | None
+    holdout: str | None
+    candidates: dict[str, str]
+    """Name to `numeric`, `categorical` or `date`, in the table's order."""
+    required: set[str]
+    kinds: Mapping[str, str]
+    missing_values: dict[str, list[Value]]
+    """These two are the spec's, under the table's own names."""
+    left_out: list[LeftOut]
+
+
+def assign_roles(question: Question, profile: Profile, holdout: Holdout | None = None) -> Roles:
+    header = ColumnLookup(profile)
+    kinds = {header.find(name, "kinds").name: kind for name, kind in question.kinds.items()}
+    missing = {
+        header.find(name, "missing_values").name: [_typed(v) for v in values if v != ""]
+        for name, values in question.missing_values.items()
+    }
+    target = header.find(question.target, "target")
+    _check_target(question, target, kinds.get(target.name) == "categorical")
+    group = _group(question, header, profile, target.name)
+
+    taken = {target.name: "target"}
+    for role, name in (("group", group), ("holdout", holdout.column if holdout else None)):
+        if name and taken.setdefault(header.find(name, role).name, role) == "target":
+            raise InputError("conflict", f"{role}: {name!r} is the target. Name another column.")
+    required = header.expand(question.require, "require")
+    excluded = header.expand(question.exclude, "exclude")
+    included = None if question.include is None else header.expand(question.include, "include")
+    barred = taken | {c.name: "excluded" for c in map(header.get, question.exclude) if c}
+    if clash := sorted(required & barred.keys()):
+        raise InputError(
+            "conflict",
+            f"require: {clash[0]!r} cannot be in the panel, as it is the {barred[clash[0]]} "
+            "column. Take it out of one of the two fields.",
+        )
+
+    def reason(column: Column) -> str | None:
+        if column.name in taken or column.name in required:
+            return taken.get(column.name)
+        if column.name in excluded:
+            return "excluded"
+        if included is not None and column.name not in included:
+            return "not_included"
+        return column.kind if column.kind in _WHY and column.name not in kinds else None
+
+    reasons = {column.name: reason(column) for column in profile.columns}
+    candidates = {
+        c.name: _kind(c, kinds.get(c.name)) for c in profile.columns if not reasons[c.name]
+    }
+    left_out = [leave_out(name, why) for name, why in reasons.items() if why and why != "target"]
+    if not candidates:
+        raise no_candidates(left_out)
+    divider = header.find(holdout.column, "holdout").name if holdout and holdout.column else None
+    return Roles(target.name, group, divider, candidates, required, kinds, missing, left_out)
+
+
+def no_candidates(left_out: list[LeftOut]) -> InputError:
+    why = listing(f"{column.name}: {column.reason}" for column in left_out)
+    return InputError(
+        "no_candidates",
+        f"No column can be a candidate. Left out: {why or 'none, as the target is the only one'}. "
+        "Add measurements to the table, or bring a column back with `require`.",
+    )
+
+
+def _typed(value: Value) -> Value:
+    """A number as a number, though the command line gives it as text."""
+    if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9])?", value):
+        return float(value) if "." in value else int(value)
+    return value
+
+
+def _kind(column: Column, override: str | None) -> str:
+    if column.kind == "date" and override != "categorical":
+        return "date"
+    numeric = column.kind == "numeric" or (column.kind != "categorical" and column.whole)
+    return override or ("numeric" if numeric else "categorical")
+
+
+def _check_target(question: Question, target: Column, categorical: bool) -> None:
+    if target.distinct < 2:
+        raise InputError(
+            "one_class",
+            f"target: {target.name!r} has {'one class' if target.distinct else 'no value'}. "
+            "Name a column with at least two classes.",
+        )
+    if question.positive_label:
+        if target.levels and (unknown := absent(question.positive_label, target.levels)):
+            raise unknown_values("positive_label", target.name, unknown, target.levels)
+        return
+    most = MAX_LISTED_LEVELS
+    if target.kind == "numeric" and not categorical:
+        most = MAX_WHOLE_CLASSES if target.whole else MAX_DECIMAL_CLASSES
+    if target.distinct > most or (target.levels and max(target.levels.values()) == 1):
+        raise InputError(
+            "continuous_target",
+            f"target: {target.name!r} has {target.distinct:,} different values, so it looks "
+            "continuous rather than a set of classes. Cut it into classes, or pick values with "
+            f"`positive_label`. For up to {MAX_LISTED_LEVELS} class codes, make it `categorical` "
+            "in `kinds`.",
+        )
+
+
+def _group(question: Question, header: ColumnLookup, profile: Profile, target: str) -> str | None:
+    if question.group is not None:
+        return header.find(question.group, "group").name if question.group else None
+    evident = [c.name for c in profile.columns if c.may_group and c.name != target]
+    if len(evident) > 1:
+        raise InputError(
+            "ambiguous_group",
+            f"group: {listing(evident)} could each identify the patient. "
+            "Set `group` to one of them, or to false.",
+        )
+    return evident[0] if evident else None

@@ -1,0 +1,1 @@
+"""Plan a job's runs, compute one, and combine them."""

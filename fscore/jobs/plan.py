@@ -1,0 +1,43 @@
+"""Work cut into runs that can be computed anywhere, in any order, and then combined."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from fscore.result import Point
+from fscore.schema import Record
+
+R_co = TypeVar("R_co", bound=Record, covariant=True)
+
+Report = Callable[[Point], None]
+"""Hears each iteration of a run. It may raise to stop the run."""
+
+
+class Combined(NamedTuple, Generic[R_co]):
+    """What combining the runs gives."""
+
+    result: R_co
+    rows: bytes | None
+    """A CSV with the detail behind the result: predictions, or the runs of a study."""
+
+
+class Plan(Protocol[R_co]):
+    """A job, a study or a prediction. Both methods are pure, and may raise `InputError`."""
+
+    @property
+    def labels(self) -> list[str]:
+        """A name for each run."""
+
+    def run(self, index: int, report: Report, threads: int = 1) -> bytes:
+        """Compute one run. The output is plain data, never a pickle."""
+
+    def combine(self, outputs: Sequence[bytes]) -> Combined[R_co]:
+        """Make the result from the output of every run, in run order."""
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Of the packages that decide a result."""
+    names = ("fscore-service", "numpy", "numba", "scikit-learn", "scipy")
+    return {name: version(name) for name in names}

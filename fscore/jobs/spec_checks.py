@@ -1,0 +1,122 @@
+"""Refuse, before any work is queued, whatever the profiles show cannot run."""
+
+from collections.abc import Iterable
+
+from fscore.cohort.panel_limits import panel_constraints
+from fscore.cohort.roles import Roles, assign_roles
+from fscore.errors import InputError
+from fscore.optimizers.base import Optimizer
+from fscore.outcomes.classification.outcome import unlabelled_levels
+from fscore.result import Result
+from fscore.scoring.learners import Custom
+from fscore.spec import Holdout, Spec
+from fscore.tables.lookup import ColumnLookup, absent, listing, unknown_values, unmatched_drops
+from fscore.tables.profile import MAX_LISTED_LEVELS, Profile
+
+SMALL_TABLE_ROWS = 500
+SMALL_TABLE_REPEATS = 3
+MIN_PATIENTS = 4
+RANKED_SEARCH_MASKS = 3000
+"""About the most that `auto` or `filter` asks for in one run."""
+
+
+def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
+    """The spec with its defaults filled in, or an `InputError`."""
+    header = ColumnLookup(profile)
+    roles = assign_roles(spec, profile, spec.holdout)
+    panel_constraints(spec, header, list(roles.candidates), roles.required)
+    if isinstance(spec.algorithm, Optimizer):
+        spec.algorithm.check(len(roles.candidates))
+    if isinstance(spec.classifier, Custom) and spec.classifier.model is None:
+        raise InputError("custom_classifier", "classifier: name one, such as `logistic`.")
+    patients = header.find(roles.group, "group") if roles.group else None
+    check_patients(patients.distinct + patients.missing if patients else profile.rows, spec)
+    for name, values in spec.drop_rows.items():
+        column = header.find(name, "drop_rows")
+        if column.levels:
+            unmatched_drops(column.name, values, column.levels)
+    _check_breakdowns(spec, header, roles)
+    if spec.holdout:
+        _check_holdout(spec.holdout, header)
+    if spec.holdout and spec.holdout.dataset_id and not holdout:
+        raise InputError("no_holdout_table", "holdout: without a server, give the table itself.")
+    if holdout:
+        _check_second_table(spec, roles, holdout)
+        if holdout.sha256 == profile.sha256:
+            raise InputError("conflict", "holdout: it is the training table. Give another one.")
+    repeats = SMALL_TABLE_REPEATS if profile.rows <= SMALL_TABLE_ROWS else 1
+    return spec.model_copy(update={"repeats": spec.repeats or repeats})
+
+
+def workload(spec: Spec, profile: Profile) -> int:
+    """About how many masks all the runs of a checked job ask for."""
+    masks = RANKED_SEARCH_MASKS
+    if isinstance(spec.algorithm, Optimizer):
+        roles = assign_roles(spec, profile, spec.holdout)
+        masks = spec.algorithm.evaluations(len(roles.candidates))
+    return min(masks, spec.max_evaluations or masks) * len(spec.labels)
+
+
+def check_prediction(result: Result, profile: Profile) -> None:
+    """Refuse a table that lacks a column of the panel."""
+    _check_present(result.features, profile, "The table to predict")
+
+
+def check_patients(patients: int, spec: Spec) -> None:
+    if patients < (needed := max(MIN_PATIENTS, spec.outer_folds)):
+        raise InputError(
+            "too_few_rows",
+            f"There are {patients} patients (rows, or groups of rows), and this job needs at "
+            f"least {needed}. Add patients, lower `outer_folds`, or set `group` to false.",
+        )
+
+
+def _check_breakdowns(spec: Spec, header: ColumnLookup, roles: Roles) -> None:
+    for column in (header.find(name, "subgroups") for name in spec.subgroups):
+        if (
+            column.distinct > MAX_LISTED_LEVELS
+            and roles.kinds.get(column.name, column.kind) != "numeric"
+        ):
+            raise InputError(
+                "too_many_levels",
+                f"subgroups: {column.name!r} has {column.distinct:,} levels. "
+                f"Name a numeric column, or one with at most {MAX_LISTED_LEVELS}.",
+            )
+    for column in (header.find(name, "compare") for name in spec.compare):
+        if column.kind != "numeric":
+            raise InputError(
+                "not_numeric", f"compare: {column.name!r} is {column.kind}. Name a numeric score."
+            )
+        target = header.find(roles.target, "target")
+        dropped = [
+            v for name, vs in spec.drop_rows.items() if header.get(name) is target for v in vs
+        ]
+        levels = list(target.levels or ())
+        dropped += unlabelled_levels(spec, roles, levels)
+        if not spec.positive_label and len(absent(levels, dropped)) > 2:
+            raise InputError("not_binary", "compare needs two classes. Set `positive_label`.")
+
+
+def _check_holdout(holdout: Holdout, header: ColumnLookup) -> None:
+    if not holdout.column:
+        return
+    column = header.find(holdout.column, "holdout")
+    if holdout.since and column.kind != "date":
+        raise InputError(
+            "not_a_date", f"holdout: {column.name!r} is {column.kind}, and `since` needs dates."
+        )
+    if holdout.values and column.levels and (unknown := absent(holdout.values, column.levels)):
+        raise unknown_values("holdout", column.name, unknown, column.levels)
+
+
+def _check_second_table(spec: Spec, roles: Roles, holdout: Profile) -> None:
+    needed = [roles.target, *roles.candidates, *spec.subgroups, *spec.compare, *spec.drop_rows]
+    _check_present([*needed, roles.group] if roles.group else needed, holdout, "The hold-out table")
+
+
+def _check_present(names: Iterable[str], profile: Profile, table: str) -> None:
+    header = ColumnLookup(profile)
+    if lacking := [name for name in names if not header.get(name)]:
+        raise InputError(
+            "missing_column", f"{table} has no column {listing(lacking)}. Add it under that name."
+        )

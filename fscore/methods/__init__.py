@@ -1,0 +1,1 @@
+"""The ways to search for a panel."""

@@ -1,0 +1,209 @@
+"""The classifiers that a spec can name: parameters, search scorer and scikit-learn twin.
+
+Reading a spec must not load Numba or scikit-learn, so each method imports what it needs.
+"""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, field_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from fscore.errors import InputError
+from fscore.schema import Record
+from fscore.scoring.design import Design, Scorer, Split
+
+
+class Classifier(Record):
+    """A way to predict classes. The first line of a subclass's docstring is its public summary."""
+
+    search_rows: ClassVar[int] = 2_000
+    """Past this many rows, a search works on a sample."""
+    fit_rows: ClassVar[int] = 50_000
+    """Past this many rows, the twin is fitted on a sample."""
+
+    def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
+        """What a search calls to get each mask's out-of-fold probabilities."""
+        from fscore.scoring.generic import GenericScorer
+
+        return GenericScorer(design, splits, lambda rows: self.estimator(seed, rows))
+
+    @abstractmethod
+    def estimator(self, seed: int, rows: int) -> Any:
+        """The unfitted scikit-learn twin for `rows` training rows. It has `predict_proba`."""
+
+
+class Knn(Classifier):
+    """The vote of the k nearest rows, by Euclidean distance."""
+
+    search_rows: ClassVar[int] = 8_000
+
+    name: Literal["knn"] = "knn"
+    k: int = Field(5, ge=1, le=100)
+    """Neighbours that vote."""
+
+    def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
+        from fscore.scoring.knn import KnnScorer
+
+        return KnnScorer(design, splits, self.k, seed)
+
+    def estimator(self, seed: int, rows: int) -> Any:
+        from sklearn.neighbors import KNeighborsClassifier
+
+        return KNeighborsClassifier(min(self.k, rows), algorithm="brute")
+
+
+class Logistic(Classifier):
+    """Logistic regression with a ridge penalty; multinomial past two classes."""
+
+    search_rows: ClassVar[int] = 10_000
+    fit_rows: ClassVar[int] = 200_000
+
+    name: Literal["logistic"] = "logistic"
+    c: float = Field(1.0, ge=1e-4, le=1e4)
+    """The inverse strength of the penalty: smaller values shrink the coefficients more."""
+
+    def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
+        from fscore.scoring.logistic import LogisticScorer
+
+        return LogisticScorer(design, splits, self.c)
+
+    def estimator(self, seed: int, rows: int) -> Any:
+        from sklearn.linear_model import LogisticRegression
+
+        return LogisticRegression(C=self.c, tol=1e-6, max_iter=5_000)
+
+
+class RandomForest(Classifier):
+    """The mean of trees grown on bootstrap samples, each split from a few random columns."""
+
+    search_rows: ClassVar[int] = 3_000
+    fit_rows: ClassVar[int] = 100_000
+
+    name: Literal["random_forest"] = "random_forest"
+    trees: int = Field(50, ge=1, le=1_000)
+    """Trees in the forest."""
+    max_depth: int = Field(10, ge=1, le=64)
+    """The most splits from a tree's root to a leaf."""
+    min_leaf: int = Field(1, ge=1, le=10_000)
+    """The fewest training rows in a leaf."""
+
+    def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
+        from fscore.scoring.forest import ForestScorer
+
+        return ForestScorer(design, splits, self, seed)
+
+    def estimator(self, seed: int, rows: int) -> Any:
+        from sklearn.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier(
+            self.trees,
+            max_depth=self.max_depth,
+            min_samples_leaf=self.min_leaf,
+            random_state=_state(seed),
+        )
+
+
+class Svm(Classifier):
+    """A support vector machine, its margins turned into probabilities."""
+
+    search_rows: ClassVar[int] = 1_000
+    fit_rows: ClassVar[int] = 10_000
+
+    name: Literal["svm"] = "svm"
+    c: float = Field(1.0, ge=1e-3, le=1e3)
+    """The cost of a row on the wrong side of the margin."""
+    kernel: Literal["rbf", "linear"] = "rbf"
+    """`rbf` bends the boundary; `linear` keeps it flat."""
+
+    def estimator(self, seed: int, rows: int) -> Any:
+        from sklearn.svm import SVC
+
+        from fscore.scoring.generic import PlattScaled
+
+        return PlattScaled(SVC(C=self.c, kernel=self.kernel))
+
+
+class DecisionTree(Classifier):
+    """One tree of Gini splits."""
+
+    search_rows: ClassVar[int] = 5_000
+    fit_rows: ClassVar[int] = 200_000
+
+    name: Literal["decision_tree"] = "decision_tree"
+    max_depth: int = Field(6, ge=1, le=64)
+    """The most splits from the root to a leaf."""
+    min_leaf: int = Field(3, ge=1, le=10_000)
+    """The fewest training rows in a leaf."""
+
+    def estimator(self, seed: int, rows: int) -> Any:
+        from sklearn.tree import DecisionTreeClassifier
+
+        return DecisionTreeClassifier(
+            max_depth=self.max_depth, min_samples_leaf=self.min_leaf, random_state=_state(seed)
+        )
+
+
+class AdaBoost(Classifier):
+    """Boosted one-split trees, their margins turned into probabilities."""
+
+    name: Literal["adaboost"] = "adaboost"
+    trees: int = Field(25, ge=1, le=1_000)
+    """Rounds of boosting."""
+    learning_rate: float = Field(1.0, ge=1e-3, le=2)
+    """The weight of each round."""
+
+    def estimator(self, seed: int, rows: int) -> Any:
+        from fscore.scoring.generic import Boosted, PlattScaled
+
+        rate, state = self.learning_rate, _state(seed)
+        return PlattScaled(Boosted(n_estimators=self.trees, learning_rate=rate, random_state=state))
+
+
+class Bagging(Classifier):
+    """The mean of full trees grown on bootstrap samples."""
+
+    name: Literal["bagging"] = "bagging"
+    trees: int = Field(10, ge=1, le=1_000)
+    """Trees in the bag."""
+
+    def estimator(self, seed: int, rows: int) -> Any:
+        from sklearn.ensemble import BaggingClassifier
+
+        return BaggingClassifier(n_estimators=self.trees, random_state=_state(seed))
+
+
+class Custom(Classifier):
+    """A classifier object given in Python. It is never stored or sent."""
+
+    name: Literal["custom"] = "custom"
+    model: SkipJsonSchema[Any] = Field(None, exclude=True)
+    """Anything with `fit` and `predict`. It is copied, never fitted itself."""
+
+    @field_validator("model")
+    @classmethod
+    def _classifies(cls, model: Any) -> Any:
+        methods = (getattr(model, name, None) for name in ("fit", "predict"))
+        if isinstance(model, type) or not all(map(callable, methods)):
+            raise ValueError("a custom classifier is a Python object with fit and predict")
+        return model
+
+    def estimator(self, seed: int, rows: int) -> Any:
+        from fscore.scoring.generic import adopt
+
+        if self.model is None:
+            raise InputError(
+                "custom_classifier",
+                "classifier `custom` stands for an object that only Python can pass; "
+                "give that object again, or name a classifier such as `logistic`",
+            )
+        return adopt(self.model, _state(seed))
+
+
+AnyClassifier = Knn | Logistic | RandomForest | Svm | DecisionTree | AdaBoost | Bagging
+
+
+def _state(seed: int) -> int:
+    """scikit-learn takes seeds of 32 bits."""
+    return seed % 2**32

@@ -1,1 +1,0 @@
-"""Plan the runs of a job, compute one, and combine them."""

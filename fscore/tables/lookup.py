@@ -1,0 +1,126 @@
+"""Find the columns and values that a spec names."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from fnmatch import translate
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+from fscore.errors import InputError
+from fscore.spec import Value
+from fscore.tables.levels import fold, level_key, match_levels
+from fscore.tables.profile import Column, Profile
+
+MAX_SPELL_CHECKS = 100
+"""A longer list of unknown words was pasted, not typed."""
+MAX_PATTERNS = 200
+
+_NAMING = {"target", "group", "include", "exclude", "require", "subgroups", "compare", "column"}
+
+
+def name_columns(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields with integer labels as names: a DataFrame's column 3 is the table's `"3"`."""
+
+    def name(given: Any) -> Any:
+        if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping):
+            return list(map(name, given))
+        return str(given) if isinstance(given, Integral) and not isinstance(given, bool) else given
+
+    def field(key: str, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            named = {
+                name(inner) if isinstance(inner, Integral) else inner: value
+                for inner, value in given.items()
+            }
+            return name_columns(named) if key == "holdout" else named
+        return name(given) if key in _NAMING else given
+
+    return {key: field(key, given) for key, given in fields.items()}
+
+
+def listing(names: Iterable[str], most: int = 10) -> str:
+    """Quote names for a message."""
+    quoted = [repr(name) for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+class ColumnLookup:
+    """A table's columns by name. Letter case and spacing matter only between twins."""
+
+    def __init__(self, profile: Profile, table: str = "the table") -> None:
+        self._table = table
+        self._exact = {column.name: column for column in profile.columns}
+
+    @cached_property
+    def _folded(self) -> dict[str, list[Column]]:
+        folded: dict[str, list[Column]] = {}
+        for name, column in self._exact.items():
+            folded.setdefault(fold(name), []).append(column)
+        return folded
+
+    def get(self, name: str) -> Column | None:
+        if name in self._exact:
+            return self._exact[name]
+        twins = self._folded.get(fold(name), [])
+        return twins[0] if len(twins) == 1 else None
+
+    def find(self, name: str, field: str) -> Column:
+        """The column that `field` names, or a refusal that suggests the nearest."""
+        if column := self.get(name):
+            return column
+        raise self._unknown(name, field)
+
+    def expand(self, patterns: Sequence[str], field: str) -> set[str]:
+        """Names and wildcard patterns to column names. Each must match something."""
+        names = {column.name for column in map(self.get, patterns) if column}
+        wild = [pattern for pattern in patterns if not self.get(pattern)]
+        for pattern in wild[:MAX_PATTERNS]:
+            keys = filter(re.compile(translate(fold(pattern))).match, self._folded)
+            matched = {column.name for key in keys for column in self._folded[key]}
+            if not matched:
+                raise self._unknown(pattern, field)
+            names |= matched
+        if len(wild) > MAX_PATTERNS:
+            raise InputError("too_many_patterns", f"{field}: give at most {MAX_PATTERNS} patterns.")
+        return names
+
+    def _unknown(self, name: str, field: str) -> InputError:
+        if near := get_close_matches(fold(name), self._folded, n=1):
+            mend = f"Did you mean {listing(column.name for column in self._folded[near[0]])}?"
+        else:
+            mend = f"Its columns are {listing(self._exact)}."
+        return InputError(
+            "unknown_column", f"{field}: {self._table} has no column {name!r}. {mend}"
+        )
+
+
+def absent(values: Sequence[Value], levels: Iterable[Value]) -> list[str]:
+    """The values that are none of the levels, however each is spelled."""
+    places = match_levels(values, map(_text, levels))
+    return [_text(value) for value, place in zip(values, places, strict=True) if place is None]
+
+
+def _text(value: Value) -> str:
+    """`str` would turn a stored table's `Folded` level into a plain one."""
+    return value if isinstance(value, str) else str(value)
+
+
+def unmatched_drops(column: str, values: Sequence[Value], levels: Collection[str]) -> list[str]:
+    """A list may have codes that this table lacks, but not only those, nor a misspelling."""
+    unknown = absent(values, [*levels, ""])
+    spared = [level_key(level) for level in absent(list(levels), values)]
+    typed = [value for value in dict.fromkeys(unknown) if not any(map(str.isdigit, value))]
+    words = map(level_key, typed[:MAX_SPELL_CHECKS])
+    if len(unknown) == len(values) or any(get_close_matches(w, spared, 1, 0.8) for w in words):
+        raise unknown_values("drop_rows", column, unknown, levels)
+    return unknown
+
+
+def unknown_values(field: str, column: str, values: list[str], levels: Iterable[str]) -> InputError:
+    return InputError(
+        "unknown_value",
+        f"{field}: column {column!r} has no value {listing(values)}. It has {listing(levels)}.",
+    )

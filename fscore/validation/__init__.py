@@ -1,0 +1,1 @@
+"""How well a procedure does on patients that it has not seen, and whether to believe it."""

@@ -1,0 +1,109 @@
+"""What the searched rows show about single columns: likely leaks, and stand-ins for the panel."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fscore.arrays import Bools, Floats, Ints
+from fscore.cohort.cohort import Cohort
+from fscore.methods.rankings import descending, f_scores
+from fscore.methods.search import Selection
+from fscore.outcomes.classification.metrics import errors
+from fscore.result import Note, Substitute
+from fscore.scoring.design import Design
+
+SUSPECT_BY_VALUE = 0.95
+STANDS_APART = 3
+STRONG = 0.85
+MIN_CLASS_ROWS = 8
+"""A smaller class is told apart by luck too often. So is a minor one among many."""
+SUSPECTS = 40
+"""Only the columns with the highest F scores are looked at."""
+
+MIN_CORRELATION = 0.7
+MAX_SUBSTITUTES = 3
+MAX_PANEL = 100
+"""Substitutes are for panels that a person can read."""
+CORRELATION_ROWS = 2000
+
+
+class Leaks(NamedTuple):
+    notes: list[Note]
+    easy: bool
+    """Many columns predict well without standing apart, so a high score needs no leak."""
+
+
+def find_leaks(cohort: Cohort, selection: Selection) -> Leaks:
+    """A leak predicts far better than the table's other columns. A strong marker has its like."""
+    design, names = selection.design, cohort.features.names
+    values, y = cohort.training.values, design.y
+    counts = np.bincount(y)
+    fewest = max(MIN_CLASS_ROWS, len(y) / (2 * len(counts)) if len(counts) > 3 else 0)
+    classes = np.flatnonzero((counts >= fewest) & (counts <= len(y) - MIN_CLASS_ROWS))
+    suspects = descending(f_scores(design))[:SUSPECTS]
+    best, apart = np.zeros(len(suspects)), np.zeros(len(suspects), dtype=bool)
+    for member in (y == label for label in classes):
+        shown = [
+            _rates(values[selection.rows, f], member)
+            if names[f] in cohort.features.levels
+            else design.x[:, design.starts[f]]
+            for f in suspects
+        ]
+        areas = _separation(np.array(shown), member)
+        best = np.maximum(best, areas)
+        apart |= _stand_apart(areas, min(member.sum(), (~member).sum()))
+    easy = bool((best[~apart] >= STRONG).sum() >= np.clip(len(names) // 3, 2, 4))
+    found = {names[suspects[at]]: best[at] for at in descending(best) if apart[at]}
+    named = ", ".join(f"{name!r} ({area:.2f})" for name, area in found.items())
+    note = Note(
+        code="suspicious_column",
+        severity="warning",
+        message="By its value alone, each of these tells a class from the rest far better than "
+        f"the other columns (ROC AUC): {named}. Exclude any that is only known after the outcome.",
+        columns=list(found),
+    )
+    return Leaks([note] if found else [], easy)
+
+
+def _stand_apart(areas: Floats, rows: int) -> Bools:
+    """The suspect columns down to the last that errs far less often than the next one."""
+    ordered = -np.sort(-areas)
+    error = 1 - ordered
+    following = np.r_[error[1:], 0.5 if len(areas) < SUSPECTS else error[-1]]
+    steps = (ordered >= SUSPECT_BY_VALUE) & (following >= STANDS_APART * (error + 0.5 / rows))
+    return areas >= float(ordered[steps].min(initial=np.inf))
+
+
+def _rates(codes: Floats, member: Bools) -> Floats:
+    """Each row's level as the class's rate at that level, in the other half of the rows."""
+    level: Ints = np.unique(codes, return_inverse=True)[1]
+    cell, cells = 2 * level + np.arange(len(level)) % 2, 2 * level.max() + 2
+    rate = (np.bincount(cell, member, cells) + member.mean()) / (np.bincount(cell, None, cells) + 1)
+    rates: Floats = rate[cell ^ 1]
+    return rates
+
+
+def _separation(scores: Floats, member: Bools) -> Floats:
+    both = np.stack([-scores, scores], axis=-1, dtype=np.float64)
+    error = errors("roc_auc", both, member.astype(np.intp), np.full(2, 0.5))
+    return np.maximum(error, 1 - error)
+
+
+def substitutes(design: Design, mask: Bools, names: list[str]) -> dict[str, list[Substitute]]:
+    """For a block of several design columns, the correlation is a variance-weighted mean."""
+    if mask.sum() > MAX_PANEL:
+        return {}
+    x = design.x[:CORRELATION_ROWS] - design.x[:CORRELATION_ROWS].mean(axis=0)
+    variance = np.maximum(np.einsum("ij,ij->j", x, x), 1e-6)
+    found = {}
+    for f in np.flatnonzero(mask):
+        block = slice(design.starts[f], design.starts[f + 1])
+        explained = np.maximum.reduceat((x[:, block].T @ x) ** 2 / variance, design.starts[:-1], 1)
+        closeness = np.sqrt(explained.sum(axis=0) / variance[block].sum()) * ~mask
+        close = np.flatnonzero(closeness >= MIN_CORRELATION)
+        if len(close):
+            found[names[f]] = [
+                Substitute(name=names[other], correlation=min(1, round(float(closeness[other]), 4)))
+                for other in close[descending(closeness[close])[:MAX_SUBSTITUTES]]
+            ]
+    return found
