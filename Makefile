@@ -21,13 +21,13 @@ lint: $(UV)
 	$(RUN) mypy
 	$(RUN) lint-imports
 
-# DATA is the folder of benchmark tables that docs/benchmarks.md describes.
+# DATA is the folder of benchmark tables that docs/explanation/speed.md describes.
 bench: $(UV)
-	@test -d "$(DATA)" || { echo "Usage: make bench DATA=FOLDER (see docs/benchmarks.md)"; exit 2; }
+	@test -d "$(DATA)" || { echo "Usage: make bench DATA=FOLDER (see docs/explanation/speed.md)"; exit 2; }
 	$(BENCH).speed "$(DATA)"
 	$(BENCH).overhead "$(DATA)"
 
-# Unlike the others, this one needs root, mmdebstrap and buildah. See docs/deployment.md.
+# Unlike the others, this one needs root, mmdebstrap and buildah. See docs/how-to/deploy.md.
 image:
 	bash .ci/image
 

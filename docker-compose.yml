@@ -1,4 +1,4 @@
-# Set POSTGRES_PASSWORD, SERVICE_PASSWORD and FSCORE_API_KEY in .env first. See docs/operations.md.
+# Set POSTGRES_PASSWORD, SERVICE_PASSWORD and FSCORE_API_KEY in .env first. See docs/how-to/deploy.md.
 name: fscore
 
 x-fscore: &fscore

@@ -12,7 +12,7 @@ PREFIX = re.compile(r"(/[\w~-][\w.~-]*)*", re.ASCII)
 
 
 class HttpSettings(BaseSettings):
-    """docs/deployment.md describes each one."""
+    """docs/reference/settings.md describes each one."""
 
     model_config = Settings.model_config
 

@@ -16,7 +16,7 @@ _TABLE = Limits()
 
 
 class Settings(BaseSettings):
-    """docs/operations.md describes each one."""
+    """docs/reference/settings.md describes each one."""
 
     model_config = SettingsConfigDict(
         env_prefix="FSCORE_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True

@@ -1,4 +1,4 @@
-"""docs/pipeline.md is complete, and its examples run."""
+"""The reference is complete, and the examples of using the service run."""
 
 import os
 import re
@@ -11,7 +11,8 @@ import pytest
 import fscore
 from tests.front.samples import patients
 
-PAGE = (Path(__file__).parents[2] / "docs" / "pipeline.md").read_text()
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "how-to" / "use-the-service.md").read_text()
 
 
 def example(heading):
@@ -21,14 +22,15 @@ def example(heading):
 
 
 def test_the_table_has_every_spec_field_and_no_other():
-    first_cells = re.findall(r"^\| (`.*?) \|", PAGE.partition("## Spec fields")[2], re.MULTILINE)
+    page = (DOCS / "reference" / "spec.md").read_text()
+    first_cells = re.findall(r"^\| (`.*?) \|", page, re.MULTILINE)
     assert set(re.findall(r"\w+", " ".join(first_cells))) == set(fscore.Spec.model_fields)
 
 
 @pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="needs curl and jq")
 def test_the_curl_example(embedded, key, table):
     env = os.environ | {"URL": embedded.url, "FSCORE_API_KEY": key, "no_proxy": "*"}
-    command = ["bash", "-euo", "pipefail", "-c", example("HTTP")]
+    command = ["bash", "-euo", "pipefail", "-c", example("With curl")]
     printed = subprocess.check_output(command, cwd=table.parent, env=env, text=True)
     assert printed.startswith("succeeded")
     assert '"marker"' in printed
@@ -39,6 +41,6 @@ def test_the_python_example(embedded, key, table, monkeypatch):
     monkeypatch.chdir(table.parent)
     monkeypatch.setenv("FSCORE_API_KEY", key)
     patients(10, seed=1).to_csv("new_patients.csv", index=False)
-    exec(example("Python"), names := {"url": embedded.url})
+    exec(example("From Python"), names := {"url": embedded.url})
     assert "marker" in names["result"].features
     assert len(names["risks"].splitlines()) == 11

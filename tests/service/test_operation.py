@@ -153,7 +153,7 @@ def test_a_backup_restores_to_a_working_service(service, api, tmp_path):
     else:
         url, tools = f"sqlite:///{tmp_path / 'backup.sqlite'}", "sqlite3 "
     need_programs("pg_dump" if service.postgres else "sqlite3")
-    manual = (ROOT / "docs" / "operations.md").read_text()
+    manual = (ROOT / "docs" / "how-to" / "operate.md").read_text()
     recipe = manual.partition("## Backup and restore")[2].split("```")[1].splitlines()
     script = "\n".join(line for line in recipe if tools in line and "docker" not in line)
     env = service.env | {"EMPTY_DATABASE_URL": url}
@@ -185,7 +185,7 @@ def test_compose_runs_real_commands_and_has_no_default_secret():
 
 
 def test_every_setting_is_documented():
-    manual = (ROOT / "docs" / "operations.md").read_text()
+    manual = (ROOT / "docs" / "reference" / "settings.md").read_text()
     assert [
         name for name in Settings.model_fields if f"`FSCORE_{name.upper()}`" not in manual
     ] == []
