@@ -6,6 +6,7 @@ constants that the file imports.
 
 import ast
 import hashlib
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from importlib.util import resolve_name
@@ -32,17 +33,30 @@ class KernelCache(_numba.FunctionCache):  # type: ignore[misc]
     _impl_class = _Naming
 
 
+def changed_since(function: Callable[..., Any], moment: float) -> bool:
+    """Whether the sources on disk may not be those that ran, so that their hash would mislead."""
+    try:
+        sources = _sources(Path(function.__code__.co_filename))
+        return any(source.stat().st_ctime > moment for source in sources)
+    except OSError:
+        return True
+
+
 @cache
 def _fingerprint(file: Path) -> str:
-    """Of the file, what it imports from fscore at any remove, and the compiler."""
+    digest = hashlib.sha256(_compiler().encode())
+    for source in _sources(file):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _sources(file: Path) -> list[Path]:
+    """The file, and what it imports from fscore at any remove."""
     sources, unread = set(), {file}
     while unread:
         sources.add(source := unread.pop())
         unread |= _imports(source) - sources
-    digest = hashlib.sha256(_compiler().encode())
-    for source in sorted(sources):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]
+    return sorted(sources)
 
 
 @cache

@@ -1,37 +1,86 @@
-"""How kernels are compiled, and the random numbers that they draw."""
+"""How kernels are compiled, and the random numbers that they draw.
+
+Numba is slow to load, so it loads only when a kernel is first called. A module can therefore
+define kernels and still be imported by a client that only reads a spec.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import update_wrapper
+from time import time
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
-
-from fscore.compiled.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Stream = NDArray[np.uint64]
 """One word: the state of a SplitMix64 generator."""
 
+_unregistered_steps: list[Callable[..., Any]] = []
+
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk."""
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    # Numba tries the package's folder, then the user's cache. With neither writable, each
-    # process compiles for itself.
-    with suppress(RuntimeError):
-        compiled._cache = KernelCache(function)
-    return cast(Function, compiled)
+    return cast(Function, update_wrapper(_Kernel(function), function))
 
 
 def inlined(function: Function) -> Function:
     """A step of a kernel, compiled into its callers. It cannot allocate or return arrays."""
-    # Without the runtime, arrays are passed with no atomic reference counting.
+    _unregistered_steps.append(function)
+    return function
+
+
+class _Kernel:
+    """Stands for a Numba dispatcher, which it makes when Python or another kernel needs it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._defined_at = function, time()
+        self._dispatcher: Any = None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.dispatcher(*args, **kwargs)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What Numba asks of a global that a kernel uses."""
+        return self.dispatcher._numba_type_
+
+    @property
+    def dispatcher(self) -> Any:
+        if self._dispatcher is None:
+            import numba
+
+            # A compiling thread comes here with this lock held, so any other could deadlock.
+            with numba.core.compiler_lock.global_compiler_lock:
+                if self._dispatcher is None:
+                    _register_steps()
+                    self._dispatcher = _dispatcher(self._function, self._defined_at)
+        return self._dispatcher
+
+
+def _dispatcher(function: Callable[..., Any], defined_at: float) -> Any:
+    import numba
+
+    from fscore.compiled.cache import KernelCache, changed_since
+
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    if not changed_since(function, defined_at):
+        # Numba tries the package's folder, then the user's cache. With neither writable, each
+        # process compiles for itself.
+        with suppress(RuntimeError):
+            dispatcher._cache = KernelCache(function)
+    return dispatcher
+
+
+def _register_steps() -> None:
+    from numba.extending import register_jitable
+
     register: Any = register_jitable
-    options = {"forceinline": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-    return cast(Function, register(_nrt=False, **options)(function))
+    while _unregistered_steps:
+        options = {"forceinline": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+        # Without the runtime, arrays are passed with no atomic reference counting.
+        register(_nrt=False, **options)(_unregistered_steps.pop())
 
 
 @inlined

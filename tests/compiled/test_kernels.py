@@ -31,7 +31,7 @@ def test_a_cpu_without_wide_vectors_gives_the_same_scores(pytestconfig):
     code = """
 import sys
 from fscore.compiled.lanes import LANES
-from tests.scoring.test_compiled import scores
+from tests.compiled.test_kernels import scores
 assert LANES == 8
 sys.stdout.buffer.write(scores())
 """
@@ -67,7 +67,7 @@ def test_a_kept_cache_never_runs_old_code(pytestconfig, tmp_path):
     (package / "far.py").write_text("START = 1")
 
     def run():
-        code = "from fscore.probe import probe; print(probe(), len(probe.stats.cache_hits))"
+        code = "from fscore.probe import *; print(probe(), len(probe.dispatcher.stats.cache_hits))"
         value, hits = python(code, tmp_path, NUMBA_CACHE_DIR=tmp_path / "volume").split()
         return int(value), "cached" if int(hits) else "compiled"
 
