@@ -139,7 +139,7 @@ class Client:
         if isinstance(table, PathLike | str):
             name, table = Path(table).name, Path(table).read_bytes()
         elif not isinstance(table, bytes):
-            from fscore.tables.frames import frame_bytes
+            from fscore.tables.formats.frames import frame_bytes
             from fscore.tables.limits import Limits
             from fscore.tables.sources import load
 

@@ -18,6 +18,7 @@ from fscore.cohort.detection.resemblance import Key
 from fscore.cohort.roles import Roles
 from fscore.cohort.stack import Stack
 from fscore.spec import Question
+from fscore.tables.columns.names import may_count_rows
 from fscore.tables.levels import named_levels
 from fscore.tables.profile import Column
 
@@ -131,7 +132,7 @@ class Linkage:
 
     def _numbers_rows(self, name: str) -> bool:
         """Beside a patient column, a plain `id` that never repeats may start anew in each table."""
-        plain = name.lower() == "id" and not self._stack.columns[name].may_group
+        plain = may_count_rows(name, self._stack.columns[name].may_group)
         return self._inspect and plain and self.group not in (None, name) and not self.by_site
 
     def _gaps(self, name: str | None) -> Bools:

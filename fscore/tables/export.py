@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fscore.tables.grid import Grid, Texts
+from fscore.tables.cells.grid import Grid, Texts
 
 _SIGNS = "-+=@\uff0b\uff0d\uff1d\uff20"
 _FORMULA = re.compile(rf"[\t\r\n]|\s*[{_SIGNS}]")

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from fscore.schema import Record
 
-Kind = Literal["numeric", "categorical", "identifier", "date", "text", "constant", "empty"]
+ColumnKind = Literal["numeric", "categorical", "identifier", "date", "text", "constant", "empty"]
 
 MAX_LISTED_LEVELS = 50
 
@@ -42,7 +42,7 @@ class Column(Record):
     """One column of a table."""
 
     name: str
-    kind: Kind
+    kind: ColumnKind
     """Only `numeric` and `categorical` columns are candidates by default."""
     missing: int
     """Rows with no value."""

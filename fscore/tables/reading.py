@@ -10,23 +10,23 @@ import numpy as np
 import pandas as pd
 
 from fscore.errors import InputError
-from fscore.tables.archives import ZIP, unpack
-from fscore.tables.arff import is_arff, read_arff
-from fscore.tables.cells import gather_cells
-from fscore.tables.delimited import read_delimited
+from fscore.tables.cells.grid import Grid, pick
+from fscore.tables.cells.parsing import read_values
+from fscore.tables.columns.arrays import gather_cells
+from fscore.tables.columns.kinds import profile_columns
+from fscore.tables.columns.names import roles, unique_names
 from fscore.tables.export import unguard
-from fscore.tables.frames import frame_bytes, frame_sha256, read_frame, read_parquet
-from fscore.tables.grid import Grid, pick
-from fscore.tables.kinds import profile_columns
+from fscore.tables.formats.archives import ZIP, unpack
+from fscore.tables.formats.arff import is_arff, read_arff
+from fscore.tables.formats.delimited import read_delimited
+from fscore.tables.formats.frames import frame_bytes, frame_sha256, read_frame, read_parquet
+from fscore.tables.formats.spss_stata_sas import SIGNATURES, read_package
+from fscore.tables.formats.transpose import is_series_matrix, read_series_matrix, transpose
+from fscore.tables.formats.workbook import read_workbook
 from fscore.tables.limits import Limits
-from fscore.tables.names import roles, unique_names
-from fscore.tables.packages import SIGNATURES, read_package
 from fscore.tables.profile import Profile, Reading, ReadOptions
 from fscore.tables.sources import Source, load
 from fscore.tables.table import Table
-from fscore.tables.transpose import is_series_matrix, read_series_matrix, transpose
-from fscore.tables.values import read_values
-from fscore.tables.workbook import read_workbook
 
 __all__ = ["Source", "frame_bytes", "read_table"]
 

@@ -8,7 +8,7 @@ from typing import IO, Any, Protocol
 import pandas as pd
 
 from fscore.errors import InputError
-from fscore.tables.frames import arrow_frame
+from fscore.tables.formats.frames import arrow_frame
 from fscore.tables.limits import Limits
 
 

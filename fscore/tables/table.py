@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from fscore.arrays import Floats, Ints
 from fscore.errors import InputError
-from fscore.tables.cells import Cells
-from fscore.tables.dates import EPOCHS, read_dates
+from fscore.tables.cells.dates import EPOCHS, read_dates
+from fscore.tables.columns.arrays import Cells
 from fscore.tables.levels import Folded, merge_levels
 from fscore.tables.profile import Profile
 

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from fscore.arrays import Bools, Floats
+from fscore.tables.columns.names import name_words
 
 MIN_VALUES = 15
 MAX_RIVALS = 5
@@ -69,8 +70,10 @@ def find_follow_up(
 ) -> list[str]:
     """Which of these numeric columns are follow-up times. Each of `events` may be the event."""
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    words = {at: _words(names[at]) for at in np.flatnonzero((low >= 0) & (high > 1)).tolist()}
-    indicator = bool(_EVENT.search(_words(target)))
+    positive = np.flatnonzero((low >= 0) & (high > 1)).tolist()
+    target_words, *each_words = name_words([target, *(names[at] for at in positive)])
+    words = dict(zip(positive, each_words, strict=True))
+    indicator = bool(_EVENT.search(target_words))
     found = [at for at in words if _is_named(words[at], values[:, at], events, indicator)]
     if not found:
         # Shares and percentages end sharply too.
@@ -109,10 +112,6 @@ def _unnamed(words: dict[int, str], values: Floats, events: Sequence[Bools]) -> 
         if any(_is_censored(shape, doubted) for shape in shapes):
             found.append(at)
     return found
-
-
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
 
 
 def _shorter_for_events(values: Floats, events: Sequence[Bools]) -> Bools:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fscore.arrays import Floats, Ints
 from fscore.cohort.detection.resemblance import Key, Resemblance, resemblance
-from fscore.tables.names import roles
+from fscore.tables.columns.names import roles
 
 MIN_PATIENTS = 10
 MIN_REPEATS = 8

@@ -11,13 +11,19 @@ from pyarrow import csv as arrow_csv
 
 from fscore.arrays import Ints
 from fscore.errors import InputError
-from fscore.tables.grid import Grid, Texts, pick
-from fscore.tables.header import Header, find_header, has_row_names, is_names, looks_like_data
-from fscore.tables.layout import Merge, left_out, trim
+from fscore.tables.cells.grid import Grid, Texts, pick
+from fscore.tables.layout.data_rows import Merge, left_out, trim
+from fscore.tables.layout.header import (
+    HeaderRows,
+    find_header,
+    has_row_names,
+    is_names,
+    looks_like_data,
+)
+from fscore.tables.layout.margins import align, comments, footer, without_blank_end
+from fscore.tables.layout.records import TextRecord, find_delimiter, first_records, records, skip
 from fscore.tables.limits import Limits
-from fscore.tables.margins import align, comments, footer, without_blank_end
 from fscore.tables.profile import Reading
-from fscore.tables.records import Record, find_delimiter, first_records, records, skip
 
 _HINT = re.compile(rb'"?sep=([ -~\t])"?(\r\n?|\n)')
 # R and Spark write a quote in a cell as \". Standard CSV has no letter after such a quote.
@@ -42,7 +48,7 @@ def read_delimited(
     rows = [[cell.strip() for cell in record.cells] for record in head]
     header = _header(rows, head, reading)
     line, last = head[header.row].line, head[header.last_row]
-    shape = _Shape.of(header.names, rows[header.last_row + 1 :], line)
+    shape = _RowShape.of(header.names, rows[header.last_row + 1 :], line)
     texts, lines = _quickly(text, delimiter, last, shape, limits) or _carefully(
         text, delimiter, last, shape, limits
     )
@@ -60,7 +66,7 @@ def read_delimited(
     return Grid(names, texts, reading.model_copy(update=how))
 
 
-def _dialect(text: bytes, reading: Reading, limits: Limits) -> tuple[bytes, str, Record]:
+def _dialect(text: bytes, reading: Reading, limits: Limits) -> tuple[bytes, str, TextRecord]:
     """The text as standard CSV, its delimiter, and the place after any `sep=` line."""
     if b"\\" in text and _ESCAPED_QUOTE.search(text):
         text = text.replace(b'\\"', b'""')
@@ -77,8 +83,8 @@ def _dialect(text: bytes, reading: Reading, limits: Limits) -> tuple[bytes, str,
 
 
 def _head(
-    text: bytes, delimiter: str, start: Record, header_row: int | None, limits: Limits
-) -> list[Record]:
+    text: bytes, delimiter: str, start: TextRecord, header_row: int | None, limits: Limits
+) -> list[TextRecord]:
     """The first records below any comments. The last comment may hold the names: `#id,age`."""
     if header_row:
         return list(first_records(text, delimiter, skip(text, header_row - 1), limits))
@@ -89,7 +95,7 @@ def _head(
     return list(first_records(text, delimiter, last_comment, limits))
 
 
-def _header(rows: list[list[str]], head: list[Record], reading: Reading) -> Header:
+def _header(rows: list[list[str]], head: list[TextRecord], reading: Reading) -> HeaderRows:
     header = find_header(rows, 0 if reading.header_row else None, reading.transpose)
     if not (reading.header_row or reading.transpose) and looks_like_data(rows, header.row):
         raise InputError(
@@ -101,7 +107,7 @@ def _header(rows: list[list[str]], head: list[Record], reading: Reading) -> Head
 
 
 @dataclass(frozen=True)
-class _Shape:
+class _RowShape:
     """What a row must look like."""
 
     names: list[str]
@@ -114,7 +120,7 @@ class _Shape:
     line: int
 
     @classmethod
-    def of(cls, names: list[str], rows: list[list[str]], line: int) -> "_Shape":
+    def of(cls, names: list[str], rows: list[list[str]], line: int) -> "_RowShape":
         named = max((at + 1 for at, name in enumerate(names) if name), default=len(names))
         widths = Counter(
             len(row) for row in rows if len(row) >= named and not any(row[len(names) :])
@@ -123,7 +129,7 @@ class _Shape:
         ends_blank = any(len(row) == usual and not row[named - 1] for row in rows)
         return cls(names[:usual], named, usual, ends_blank, line)
 
-    def fit(self, record: Record) -> list[str]:
+    def fit(self, record: TextRecord) -> list[str]:
         """The record's cells, one to a name, unless it may have gained or lost a cell."""
         cells, width = record.cells, len(self.names)
         if len(cells) == self.usual:
@@ -145,7 +151,7 @@ class _Shape:
 
 
 def _quickly(
-    text: bytes, delimiter: str, header: Record, shape: _Shape, limits: Limits
+    text: bytes, delimiter: str, header: TextRecord, shape: _RowShape, limits: Limits
 ) -> tuple[Texts, Ints] | None:
     """Read with Arrow when each line is one row of the usual width; else None."""
     if delimiter == " " or (b'"' in text and f'{delimiter} "'.encode() in text):
@@ -176,7 +182,7 @@ def _quickly(
 
 
 def _carefully(
-    text: bytes, delimiter: str, header: Record, shape: _Shape, limits: Limits
+    text: bytes, delimiter: str, header: TextRecord, shape: _RowShape, limits: Limits
 ) -> tuple[Texts, Ints]:
     """Read record by record, and name the line of any fault."""
     # Blank lines take time too. Halving allows for double spacing.

@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fscore.errors import InputError
-from fscore.tables.grid import Grid, Texts
+from fscore.tables.cells.grid import Grid, Texts
+from fscore.tables.columns.names import unique_names
+from fscore.tables.formats.isolated_readers import cell_text
 from fscore.tables.limits import ANY_RATIO_BYTES, MAX_RATIO, Limits
-from fscore.tables.names import unique_names
 from fscore.tables.profile import Reading
-from fscore.tables.unpack import cell_text
 
 _TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1f\x7f\udc80-\udcff]")

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fscore.arrays import Bools, Ints
-from fscore.tables.evidence import (
+from fscore.tables.cells.grid import Texts, matches, pick
+from fscore.tables.layout.cell_fit import (
     NOTE,
     STATISTIC,
     TOTAL,
@@ -17,8 +18,7 @@ from fscore.tables.evidence import (
     judge,
     judge_row,
 )
-from fscore.tables.grid import Texts, matches, pick
-from fscore.tables.header import COLUMNS_SEEN
+from fscore.tables.layout.header import COLUMNS_SEEN
 
 _FOOTER_ROWS, _BODY_ROWS, _WIDEST = 200, 50, 2000
 

@@ -20,7 +20,7 @@ _SPACED_NAMES = re.compile(rb'"[^"\r\n]*+"(?: "[^"\r\n]*+")++[\r\n]')
 
 
 @dataclass(frozen=True)
-class Record:
+class TextRecord:
     cells: list[str]
     line: int
     """Its first line, counted from 1."""
@@ -29,11 +29,13 @@ class Record:
     """Its end in the text."""
 
 
-def skip(text: bytes, lines: int) -> Record:
+def skip(text: bytes, lines: int) -> TextRecord:
     """The place after the first lines, from which to read on."""
     lines = min(lines, len(text))
     ends = (line.end() for line in LINE.finditer(text))
-    return Record([], lines, lines, next(islice(ends, lines - 1, None), len(text)) if lines else 0)
+    return TextRecord(
+        [], lines, lines, next(islice(ends, lines - 1, None), len(text)) if lines else 0
+    )
 
 
 def count_lines(text: bytes, end: int) -> int:
@@ -41,7 +43,7 @@ def count_lines(text: bytes, end: int) -> int:
     return text.count(b"\n", 0, end) + text.count(b"\r", 0, end) - text.count(b"\r\n", 0, end)
 
 
-def records(text: bytes, delimiter: str, after: Record, limits: Limits) -> Iterator[Record]:
+def records(text: bytes, delimiter: str, after: TextRecord, limits: Limits) -> Iterator[TextRecord]:
     """The records that follow one. Blank ones have no cells."""
     start = end = after.end
     last_line, marks = after.last_line, 0
@@ -62,7 +64,7 @@ def records(text: bytes, delimiter: str, after: Record, limits: Limits) -> Itera
             lines_read = after.last_line + reader.line_num
             if lines_read > last_line + 1 or end == len(text):
                 _check_quotes(text[start:end].decode(), delimiter, len(cells))
-            yield Record(
+            yield TextRecord(
                 cells if any(map(str.strip, cells)) else [], last_line + 1, lines_read, end
             )
             start, last_line, marks = end, lines_read, 0
@@ -85,7 +87,9 @@ def _check_quotes(written: str, delimiter: str, cells: int) -> None:
     list(csv.reader([unpadded], delimiter=delimiter, skipinitialspace=True, strict=True))
 
 
-def first_records(text: bytes, delimiter: str, top: Record, limits: Limits) -> Iterator[Record]:
+def first_records(
+    text: bytes, delimiter: str, top: TextRecord, limits: Limits
+) -> Iterator[TextRecord]:
     """The first records that are not blank: fewer of them in a wide table."""
     rows = cells = 0
     for record in islice(records(text, delimiter, top, limits), _HEAD_LINES):
@@ -97,11 +101,11 @@ def first_records(text: bytes, delimiter: str, top: Record, limits: Limits) -> I
             return
 
 
-def find_delimiter(text: bytes, top: Record, limits: Limits) -> str:
+def find_delimiter(text: bytes, top: TextRecord, limits: Limits) -> str:
     """The delimiter that splits most rows alike, starting highest in the file."""
 
-    def widths_by(delimiter: str) -> tuple[list[Record], list[int]]:
-        head: list[Record] = []
+    def widths_by(delimiter: str) -> tuple[list[TextRecord], list[int]]:
+        head: list[TextRecord] = []
         try:
             head.extend(first_records(text, delimiter, top, limits))
         except LimitError:

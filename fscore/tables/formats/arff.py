@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from fscore.errors import InputError
-from fscore.tables.grid import Grid, Texts, matches, pick
+from fscore.tables.cells.grid import Grid, Texts, matches, pick
+from fscore.tables.layout.records import LINE, count_lines
 from fscore.tables.levels import level_key, match_levels
 from fscore.tables.limits import Limits
 from fscore.tables.profile import Reading
-from fscore.tables.records import LINE, count_lines
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fscore.arrays import Ints
-from fscore.tables.footer import find_footer, find_subtotals
-from fscore.tables.grid import Texts
-from fscore.tables.header import COLUMNS_SEEN
-from fscore.tables.values import is_value
+from fscore.tables.cells.grid import Texts
+from fscore.tables.cells.parsing import is_value
+from fscore.tables.layout.footer import find_footer, find_subtotals
+from fscore.tables.layout.header import COLUMNS_SEEN
 
 Merge = tuple[int, int, int, int]
 """A merged range's first and last line, counted from 1, and its first and last column."""

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from fscore.tables.dates import is_date
-from fscore.tables.values import is_value
+from fscore.tables.cells.dates import is_date
+from fscore.tables.cells.parsing import is_value
 
 RULE = re.compile(r"(?=.*(--|==))[-=+|: ]+")
 """A drawn line."""

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fscore.tables.grid import matches
+from fscore.tables.cells.grid import matches
 from fscore.tables.levels import tidy
 
 Role = Literal["person", "id", "record", "index", "key", "code", "measure", "date", ""]
@@ -80,15 +80,31 @@ def unique_names(given: Sequence[str]) -> list[str]:
     return names
 
 
+def name_words(names: Sequence[str]) -> list[str]:
+    """Each name as its words in lower case: `followUp_days` is `follow up days`."""
+    words: list[str] = _split(pa.array(names, pa.string()), signs="").to_pylist()
+    return words
+
+
+def may_count_rows(name: str, repeats: bool) -> bool:
+    """A plain `id` that never repeats may only number the rows of its own table."""
+    return name.lower() == "id" and not repeats
+
+
 def roles(names: Sequence[str]) -> dict[int, Role]:
     """What the names that say something say, by position. `PatientID` is `patient id`."""
     # Numbered features say nothing, and come by the thousand.
     given = pa.array(names, pa.string())
     telling = np.flatnonzero(~matches(given, r"^[fxvFXV]?\d+$"))
-    words = pc.replace_substring_regex(given.take(telling), r"(\p{Ll})(\p{Lu})", r"\1 \2")
-    words = pc.replace_substring_regex(pc.utf8_lower(words), r"[^\pL\pN#]+", " ")
-    words = pc.utf8_trim_whitespace(words)
+    words = _split(given.take(telling), signs="#")
     found: dict[int, Role] = {}
     for role, pattern in reversed(_ROLES.items()):
         found |= dict.fromkeys(telling[matches(words, pattern)].tolist(), role)
     return found
+
+
+def _split(names: pa.Array, signs: str) -> pa.Array:
+    """Words are made of letters, digits and `signs`."""
+    words = pc.replace_substring_regex(names, r"(\p{Ll})(\p{Lu})", r"\1 \2")
+    words = pc.replace_substring_regex(pc.utf8_lower(words), rf"[^\pL\pN{signs}]+", " ")
+    return pc.utf8_trim_whitespace(words)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.errors import InputError
-from fscore.tables.codes import OPTIONS, decimal_codes, multiple_choices
-from fscore.tables.grid import Texts, matches, pick, spread
+from fscore.tables.cells.coded_figures import OPTIONS, decimal_codes, multiple_choices
+from fscore.tables.cells.grid import Texts, matches, pick, spread
 from fscore.tables.levels import GAPS, fold
 from fscore.tables.profile import Reading
 
@@ -53,7 +53,7 @@ _MARKS = {".": 1, ",": -1}
 
 
 @dataclass(frozen=True)
-class Values:
+class ParsedCells:
     """The meaning of columns of text."""
 
     word_forms: Forms
@@ -81,7 +81,7 @@ class _Written:
     unit: str
 
 
-def read_values(texts: Texts, reading: Reading, declared: Ints) -> Values:
+def read_values(texts: Texts, reading: Reading, declared: Ints) -> ParsedCells:
     """Read every cell, under the decimal mark of its column or else of the table.
 
     In the `declared` columns, only an empty cell is a gap.
@@ -123,7 +123,7 @@ def read_values(texts: Texts, reading: Reading, declared: Ints) -> Values:
         worded = np.array(pc.binary_length(texts.words))[texts.codes[declared]] > 0
         forms[declared] = np.where(worded & (forms[declared] == GAP), TEXT, forms[declared])
     coded = choices + decimal_codes(texts, valued, numbers)
-    return Values(word_forms, forms, valued, numbers, decimal, coded)
+    return ParsedCells(word_forms, forms, valued, numbers, decimal, coded)
 
 
 def is_value(word: str) -> bool:

@@ -7,7 +7,8 @@ from itertools import accumulate, takewhile, zip_longest
 
 import numpy as np
 
-from fscore.tables.evidence import (
+from fscore.tables.columns.names import roles
+from fscore.tables.layout.cell_fit import (
     NOTE,
     RULE,
     Verdict,
@@ -17,8 +18,7 @@ from fscore.tables.evidence import (
     is_labels,
     judge_row,
 )
-from fscore.tables.names import roles
-from fscore.tables.records import Record
+from fscore.tables.layout.records import TextRecord
 
 COLUMNS_SEEN = 100
 _LABEL_ROWS = 8
@@ -26,7 +26,7 @@ _FIGURE = re.compile(r"[0-9]{1,9}(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
-class Header:
+class HeaderRows:
     """Positions are among the rows given to `find_header`."""
 
     row: int
@@ -35,7 +35,7 @@ class Header:
     names: list[str]
 
 
-def find_header(head: list[list[str]], row: int | None, transposed: bool) -> Header:
+def find_header(head: list[list[str]], row: int | None, transposed: bool) -> HeaderRows:
     """Find the names in a table's first rows that are not blank, or take them from `row`."""
     width = max(map(len, head))
     padded = [cells + [""] * (width - len(cells)) for cells in head]
@@ -44,7 +44,7 @@ def find_header(head: list[list[str]], row: int | None, transposed: bool) -> Hea
     rows = [list(cells) for cells in zip(*seen, strict=True)]
     if transposed:  # A row of words is then a variable like any other.
         row = _first_spanning(rows) if row is None else row
-        return Header(row, row, head[row])
+        return HeaderRows(row, row, head[row])
     above = None
     if row is None:
         row = _header_row(rows)
@@ -58,7 +58,7 @@ def find_header(head: list[list[str]], row: int | None, transposed: bool) -> Hea
         for at, group in enumerate(_carry(names)):
             if at in parts or at + 1 in parts:
                 names[at] = f"{group} {padded[row + 1][at]}"
-    return Header(row, row + labels, names[: len(head[row])])
+    return HeaderRows(row, row + labels, names[: len(head[row])])
 
 
 def is_names(head: list[list[str]]) -> bool:
@@ -68,7 +68,7 @@ def is_names(head: list[list[str]]) -> bool:
     return not verdicts[Verdict.FITS] and verdicts.total() > max(1, len(top) - 2)
 
 
-def has_row_names(head: list[Record], text: bytes, delimiter: str) -> bool:
+def has_row_names(head: list[TextRecord], text: bytes, delimiter: str) -> bool:
     """Whether each row opens with a name that has no cell in the header, as R writes them.
 
     A header that lacks its last name, or an unquoted decimal comma, looks much the same.

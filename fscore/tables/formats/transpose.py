@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fscore.errors import InputError
-from fscore.tables.delimited import read_delimited
-from fscore.tables.evidence import is_datum, is_filled
-from fscore.tables.grid import Grid, Texts, pick
+from fscore.tables.cells.grid import Grid, Texts, pick
+from fscore.tables.formats.delimited import read_delimited
+from fscore.tables.layout.cell_fit import is_datum, is_filled
 from fscore.tables.limits import Limits
 from fscore.tables.profile import Reading
 

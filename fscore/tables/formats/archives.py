@@ -15,8 +15,8 @@ from typing import IO
 import numpy as np
 
 from fscore.errors import InputError, LimitError
+from fscore.tables.layout.records import RECORD_BYTES, find_delimiter, skip
 from fscore.tables.limits import Limits
-from fscore.tables.records import RECORD_BYTES, find_delimiter, skip
 
 ZIP = b"PK\x03\x04"
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.tables.grid import Texts, pick
+from fscore.tables.cells.grid import Texts, pick
 
 OPTIONS = r"^[1-9]?[0-9]( ?[,;|] ?[1-9]?[0-9])+$"
 """Several options ticked in one question."""

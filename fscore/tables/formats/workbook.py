@@ -3,10 +3,10 @@
 import json
 
 from fscore.errors import InputError, LimitError
-from fscore.tables.delimited import read_delimited
-from fscore.tables.evidence import holds_data
-from fscore.tables.grid import Grid, pick
-from fscore.tables.isolation import run_reader
+from fscore.tables.cells.grid import Grid, pick
+from fscore.tables.formats.delimited import read_delimited
+from fscore.tables.formats.isolation import run_reader
+from fscore.tables.layout.cell_fit import holds_data
 from fscore.tables.levels import fold
 from fscore.tables.limits import Limits
 from fscore.tables.profile import Reading

@@ -8,19 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fscore.arrays import Floats, Ints
-from fscore.tables.cells import Cells
-from fscore.tables.grid import STEP, matches
+from fscore.tables.cells.grid import STEP, matches
+from fscore.tables.cells.parsing import CODE, DIGITS, NUMBER, UNIT, Forms
+from fscore.tables.columns.arrays import Cells
+from fscore.tables.columns.names import Role
 from fscore.tables.levels import INITIALS, KEYS, case_matters, level_key, merge_levels, spell_number
-from fscore.tables.names import Role
 from fscore.tables.profile import MAX_LISTED_LEVELS
-from fscore.tables.values import CODE, DIGITS, NUMBER, UNIT, Forms
 
 _ICD = r"^[A-Za-z]\d{2,4}(\.\w{1,4})?$"
 _SAMPLE = 200
 
 
 @dataclass(slots=True)
-class Facts:
+class ColumnCounts:
     """What a column's kind is decided from."""
 
     present: int
@@ -42,8 +42,8 @@ class Facts:
     """How its spellings become levels: a name in `levels.KEYS`."""
 
 
-def count_numbers(cells: Cells) -> Iterator[Facts]:
-    """The facts of every column's plain numbers, from one sort of many columns at a time."""
+def count_numbers(cells: Cells) -> Iterator[ColumnCounts]:
+    """The counts of every column's plain numbers, from one sort of many columns at a time."""
     columns, rows = cells.numbers.shape
     step = max(1, STEP // rows)
     for start in range(0, columns, step):
@@ -60,50 +60,58 @@ def count_numbers(cells: Cells) -> Iterator[Facts]:
         listed = distinct <= np.clip(present // 2, 12, MAX_LISTED_LEVELS)
         at, starts = np.divmod(np.flatnonzero(first & listed[:, None]), rows)
         last = np.diff(at, append=-1) != 0
-        counts = iter((np.where(last, present[at], np.roll(starts, -1)) - starts).tolist())
+        sizes = iter((np.where(last, present[at], np.roll(starts, -1)) - starts).tolist())
         spellings = map(spell_number, block[at, starts].tolist())
         for column, size in zip(np.flatnonzero(listed), distinct[listed].tolist(), strict=True):
-            levels[column] = {next(spellings): next(counts) for _ in range(size)}
+            levels[column] = {next(spellings): next(sizes) for _ in range(size)}
         summary = (array.tolist() for array in (present, distinct, whole, block[:, 0], high))
-        yield from map(Facts, *summary, levels)
+        yield from map(ColumnCounts, *summary, levels)
 
 
 def count_words(
-    cells: Cells, at: int, codes: Ints, forms: Forms, plain: Facts, role: Role, declared: bool
-) -> Facts:
-    """The facts of a column with words, given those of its plain numbers."""
-    used, counts = np.unique(codes, return_counts=True)
-    words, counts = cells.words.take(used[used >= 0]), counts[used >= 0]
+    cells: Cells,
+    at: int,
+    codes: Ints,
+    forms: Forms,
+    plain: ColumnCounts,
+    role: Role,
+    declared: bool,
+) -> ColumnCounts:
+    """The counts of a column with words, given those of its plain numbers."""
+    used, uses = np.unique(codes, return_counts=True)
+    words, uses = cells.words.take(used[used >= 0]), uses[used >= 0]
     folded = _count_levels(words)
-    present = plain.present + int(counts.sum())
+    present = plain.present + int(uses.sum())
     sample = words[:: len(words) // _SAMPLE + 1].to_pylist()
-    facts = Facts(present, plain.distinct + folded, False, np.nan, np.nan, None, False, sample)
+    counts = ColumnCounts(
+        present, plain.distinct + folded, False, np.nan, np.nan, None, False, sample
+    )
     coded = False
     if (exact := forms & (NUMBER | UNIT | DIGITS) > 0).any():
         numbers = cells.numbers_of([at])[0]
         values = np.unique(numbers[exact])
-        facts.whole = bool((np.floor(values) == values).all())
-        facts.others = present - int(exact.sum())
-        facts.low, facts.high = values[0], values[-1]
-        facts.strays = present - int(np.isfinite(numbers).sum())
+        counts.whole = bool((np.floor(values) == values).all())
+        counts.others = present - int(exact.sum())
+        counts.low, counts.high = values[0], values[-1]
+        counts.strays = present - int(np.isfinite(numbers).sum())
         padded = _count_padded_codes(numbers[forms == DIGITS], values, present, role)
-        facts.numeric = _is_numeric(
-            facts, padded, len(values), cells.words.take(codes[forms == CODE])
+        counts.numeric = _is_numeric(
+            counts, padded, len(values), cells.words.take(codes[forms == CODE])
         )
-        coded = role == "code" or not (facts.numeric or plain.present)
+        coded = role == "code" or not (counts.numeric or plain.present)
     if declared:
-        facts.rule = "exact"
+        counts.rule = "exact"
     elif folded < len(words) and case_matters(words.to_pylist()):
-        facts.rule = "cased"
+        counts.rule = "cased"
     elif coded and matches(words, r"^\d+\.(\d*[1-9]|\d\d)\d*$").any():  # 1.0 is still 1
-        facts.rule = "figures"
-    if facts.rule != "folded" and folded < len(words):
-        facts.distinct = plain.distinct + len(set(map(KEYS[facts.rule], words.to_pylist())))
-    if facts.distinct <= MAX_LISTED_LEVELS and plain.levels is not None:
-        sizes = [*plain.levels.values(), *counts.tolist()]
-        merged = merge_levels([*plain.levels, *words.to_pylist()], sizes, facts.rule)
-        facts.levels = {level: sum(sizes[at] for at in same) for level, same in merged.items()}
-    return facts
+        counts.rule = "figures"
+    if counts.rule != "folded" and folded < len(words):
+        counts.distinct = plain.distinct + len(set(map(KEYS[counts.rule], words.to_pylist())))
+    if counts.distinct <= MAX_LISTED_LEVELS and plain.levels is not None:
+        sizes = [*plain.levels.values(), *uses.tolist()]
+        merged = merge_levels([*plain.levels, *words.to_pylist()], sizes, counts.rule)
+        counts.levels = {level: sum(sizes[at] for at in same) for level, same in merged.items()}
+    return counts
 
 
 def _count_levels(words: pa.Array) -> int:
@@ -130,14 +138,14 @@ def _count_padded_codes(padded: Floats, values: Floats, present: int, role: Role
     return 0 if few or role == "measure" else padded.size
 
 
-def _is_numeric(facts: Facts, padded: int, figures: int, codes: pa.Array) -> bool:
+def _is_numeric(counts: ColumnCounts, padded: int, figures: int, codes: pa.Array) -> bool:
     """Whether `figures` different numbers are measurements, given the cells like V45 or 4a."""
-    if padded + matches(codes, _ICD).sum() > facts.present / 200:
+    if padded + matches(codes, _ICD).sum() > counts.present / 200:
         return False
-    if len(codes) > facts.present / 20 and len(codes.unique()) > 2:
+    if len(codes) > counts.present / 20 and len(codes.unique()) > 2:
         return False
     # A short scale such as 0, 1, 2, >2 loses nothing as a category.
-    if facts.others and facts.whole and figures <= 5 and facts.present >= 4 * facts.distinct:
+    if counts.others and counts.whole and figures <= 5 and counts.present >= 4 * counts.distinct:
         return False
-    mostly = figures > facts.distinct / 2 or facts.others <= facts.present / 10
-    return mostly and (facts.strays <= facts.present / 2 or figures >= 20)
+    mostly = figures > counts.distinct / 2 or counts.others <= counts.present / 10
+    return mostly and (counts.strays <= counts.present / 2 or figures >= 20)

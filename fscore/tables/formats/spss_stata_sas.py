@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from fscore.arrays import Floats
-from fscore.tables.dates import EPOCHS
-from fscore.tables.frames import read_frame
-from fscore.tables.grid import Grid
-from fscore.tables.isolation import run_reader
+from fscore.tables.cells.dates import EPOCHS
+from fscore.tables.cells.grid import Grid
+from fscore.tables.formats.frames import read_frame
+from fscore.tables.formats.isolation import run_reader
 from fscore.tables.levels import spell_number
 from fscore.tables.limits import Limits
 from fscore.tables.profile import Reading

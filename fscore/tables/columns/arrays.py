@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.tables.grid import Grid, pick
+from fscore.tables.cells.grid import Grid, pick
+from fscore.tables.cells.parsing import CODE, DIGITS, GAP, NUMBER, Forms, ParsedCells
+from fscore.tables.columns.names import Role
 from fscore.tables.levels import spell_number
-from fscore.tables.names import Role
-from fscore.tables.values import CODE, DIGITS, GAP, NUMBER, Forms, Values
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,9 @@ class Cells:
         return positions, spellings
 
 
-def gather_cells(grid: Grid, values: Values, roles: dict[int, Role]) -> tuple[Cells, list[Forms]]:
+def gather_cells(
+    grid: Grid, values: ParsedCells, roles: dict[int, Role]
+) -> tuple[Cells, list[Forms]]:
     """The cells, and the forms of the cells in each column that has words."""
     columns = grid.untyped
     valued, numbers = columns[values.valued], values.numbers

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from itertools import islice, pairwise
 
-from fscore.tables.evidence import NOTE, RULE, STATISTIC, TOTAL, is_datum
+from fscore.tables.layout.cell_fit import NOTE, RULE, STATISTIC, TOTAL, is_datum
+from fscore.tables.layout.records import LINE, TextRecord, count_lines
 from fscore.tables.limits import Limits
-from fscore.tables.records import LINE, Record, count_lines
 
 _COMMENTS = re.compile(rb'(?:([ \t\r\n]*+"?(?:[#!%]|//)[^\r\n]*+(?:\r\n?|\n))){0,100000}')
 _COLUMN_RULE = re.compile(r"-+( +-+)+ *")
@@ -17,12 +17,12 @@ _ROW_COUNT = re.compile(
 _TOP_LINES, _TOP_BYTES, _FOOTER_BYTES = 20, 1 << 20, 1 << 16
 
 
-def comments(text: bytes, start: Record) -> tuple[Record, Record]:
+def comments(text: bytes, start: TextRecord) -> tuple[TextRecord, TextRecord]:
     """The places before the last of the comments that open the text, and after it."""
     found = _COMMENTS.match(text, start.end)
     if not found or not found[1] or not text[found.end() : found.end() + _TOP_BYTES].strip():
         return start, start
-    before, after = (Record([], n := count_lines(text, end), n, end) for end in found.span(1))
+    before, after = (TextRecord([], n := count_lines(text, end), n, end) for end in found.span(1))
     return before, after
 
 
@@ -57,7 +57,7 @@ def without_blank_end(text: bytes, delimiter: str) -> bytes:
     return text[: next(LINE.finditer(text, last)).end()]
 
 
-def footer(text: bytes, delimiter: str, head: list[Record]) -> tuple[int, list[int]]:
+def footer(text: bytes, delimiter: str, head: list[TextRecord]) -> tuple[int, list[int]]:
     """Where the rows end, and the numbers of the lines of notes below them.
 
     Those lines are too short to be rows. So is a row that was cut off, which has to be refused:

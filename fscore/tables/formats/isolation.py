@@ -15,13 +15,13 @@ from fscore.errors import InputError, LimitError
 from fscore.tables.limits import MAX_RATIO, Limits
 
 _SECONDS = 600
-_PROGRAM = Path(__file__).with_name("unpack.py")
+_PROGRAM = Path(__file__).with_name("isolated_readers.py")
 
 
 def run_reader(
     reader: str, data: bytes, limits: Limits, damaged: str, **arguments: object
 ) -> bytes:
-    """What a function of `unpack.py` prints. `damaged` is the message for when it fails."""
+    """What a function of `isolated_readers.py` prints. `damaged` is the message if it fails."""
     # A cell takes at least 2 bytes in a real file, and about 120 in memory.
     memory = (256 << 20) + min(MAX_RATIO * len(data), 128 * limits.cells)
     command = [sys.executable, "-P", str(_PROGRAM), json.dumps([reader, memory, arguments])]
