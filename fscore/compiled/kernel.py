@@ -1,4 +1,4 @@
-"""How kernels are compiled, and the random numbers that they draw.
+"""How kernels are compiled.
 
 Numba is slow to load, so it loads only when a kernel is first called. A module can therefore
 define kernels and still be imported by a client that only reads a spec.
@@ -10,12 +10,7 @@ from functools import update_wrapper
 from time import time
 from typing import Any, TypeVar, cast
 
-import numpy as np
-from numpy.typing import NDArray
-
 Function = TypeVar("Function", bound=Callable[..., Any])
-Stream = NDArray[np.uint64]
-"""One word: the state of a SplitMix64 generator."""
 
 _unregistered_steps: list[Callable[..., Any]] = []
 
@@ -81,18 +76,3 @@ def _register_steps() -> None:
         options = {"forceinline": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
         # Without the runtime, arrays are passed with no atomic reference counting.
         register(_nrt=False, **options)(_unregistered_steps.pop())
-
-
-@inlined
-def mix(z: np.uint64) -> np.uint64:
-    """SplitMix64's finaliser: well-scattered bits from a counter."""
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
-
-
-@inlined
-def draw(stream: Stream, below: int) -> int:
-    """A random integer from 0 up to `below`, which is under 2**32."""
-    stream[0] += np.uint64(0x9E3779B97F4A7C15)
-    return int(np.int64((mix(stream[0]) >> np.uint64(32)) * np.uint64(below) >> np.uint64(32)))

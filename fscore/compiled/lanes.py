@@ -3,7 +3,13 @@
 Numba's own vectoriser cannot keep a tile of sums in registers. These operations are plain LLVM
 vector instructions, with none that is particular to a CPU, so they compile anywhere.
 
-Vectors take `+ - * / & | << min max`, with a vector or a scalar on the right.
+A vector holds `LANES` numbers, all int32 or all float32, and exists only inside a kernel. It takes
+`+ - * min max`; floats also take `/`, and integers `& | <<`. The right operand is a vector of the
+same type or a scalar.
+
+Each primitive is a Numba intrinsic. Its outer function gets the types of the arguments and returns
+the signature, and its `lower` writes the LLVM instructions. That rests on Numba's and llvmlite's
+internals, so `pyproject.toml` bounds their versions. Run `tests/compiled/` before raising a bound.
 """
 # mypy: allow-untyped-calls
 
@@ -26,6 +32,8 @@ LANES = 16 if "+avx512bw" in (get_host_cpu_features() if _FORCED is None else _F
 
 
 class _Vector(types.Type):
+    """The type that Numba infers for a vector."""
+
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         super().__init__(f"{dtype}x{LANES}")
@@ -33,6 +41,8 @@ class _Vector(types.Type):
 
 @extending.register_model(_Vector)
 class _Model(extending.models.PrimitiveModel):
+    """How LLVM holds a vector: as one value, which can stay in a register."""
+
     def __init__(self, manager: Any, vector: _Vector) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
         super().__init__(manager, vector, ir.VectorType(element, LANES))
@@ -42,11 +52,13 @@ _INTS, _FLOATS = _Vector(types.int32), _Vector(types.float32)
 _intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
-def _of(bits: int, count: int = LANES) -> Any:
+def _of(bits: int, count: int) -> Any:
+    """LLVM's type for `count` integers of this width."""
     return ir.VectorType(ir.IntType(bits), count)
 
 
 def _shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
+    """`np.concatenate([first, second])[picks]`."""
     return builder.shuffle_vector(first, second, _of(32, len(picks))(picks))
 
 
@@ -76,6 +88,8 @@ def _define(function: Any, emit: Callable[..., Any]) -> None:
 
 
 def _instruction(on_ints: str, on_floats: str = "") -> Callable[..., Any]:
+    """An operator that is one instruction. A product and a sum of floats may be fused."""
+
     def emit(builder: Any, vector: _Vector, left: Any, right: Any) -> Any:
         if vector == _INTS:
             return getattr(builder, on_ints)(left, right)
@@ -89,6 +103,7 @@ def _compare(builder: Any, vector: _Vector, relation: str, left: Any, right: Any
 
 
 def _extreme(relation: str) -> Callable[..., Any]:
+    """`np.minimum` or `np.maximum`, except that a NaN on either side gives the right operand."""
     return lambda builder, vector, left, right: builder.select(
         _compare(builder, vector, relation, left, right), left, right
     )
@@ -106,6 +121,7 @@ _define(max, _extreme(">"))
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """A pointer to the vector at `array[index]`. Nothing checks the bounds."""
     array, index = signature.args[:2]
     several = isinstance(index, types.BaseTuple)
     given = cgutils.unpack_tuple(builder, args[1]) if several else [args[1]]
@@ -116,7 +132,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """`array[index]`, where the array's last axis has `LANES` numbers."""
+    """`array[index]`, where the array's last axis has `LANES` adjacent numbers."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args), align=4)
@@ -176,6 +192,8 @@ def transpose(_: Any, tile: Any) -> Any:
 
 
 def _conversion(target: _Vector, instruction: str) -> Any:
+    """A primitive that turns a vector into the target type, or leaves it if it has that type."""
+
     def convert(_: Any, vector: Any) -> Any:
         def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             emit = getattr(builder, instruction)
@@ -186,8 +204,14 @@ def _conversion(target: _Vector, instruction: str) -> Any:
     return _intrinsic(convert)
 
 
-to_floats, to_ints = _conversion(_FLOATS, "sitofp"), _conversion(_INTS, "fptosi")
-to_bits, from_bits = _conversion(_INTS, "bitcast"), _conversion(_FLOATS, "bitcast")
+to_floats = _conversion(_FLOATS, "sitofp")
+"""`vector.astype(np.float32)`."""
+to_ints = _conversion(_INTS, "fptosi")
+"""`vector.astype(np.int32)`, which rounds towards zero."""
+to_bits = _conversion(_INTS, "bitcast")
+"""`vector.view(np.int32)`. Floats that are not negative keep their order."""
+from_bits = _conversion(_FLOATS, "bitcast")
+"""`vector.view(np.float32)`."""
 
 
 @_intrinsic
@@ -211,6 +235,7 @@ def squared_gap(_: Any, vector: Any, scalar: Any) -> Any:
         if vector == _FLOATS:
             gap = builder.fsub(*pair)
             return builder.fmul(gap, gap, flags=["contract"])
+        # x86 has one instruction, pmaddwd, for this pattern of widening, squaring and adding.
         gap = builder.sub(*(builder.bitcast(side, _of(16, 2 * LANES)) for side in pair))
         gap = builder.sext(gap, _of(32, 2 * LANES))
         squares, lanes = builder.mul(gap, gap), list(range(2 * LANES))
@@ -221,7 +246,7 @@ def squared_gap(_: Any, vector: Any, scalar: Any) -> Any:
 
 @_intrinsic
 def running_sum(_: Any, vector: Any) -> Any:
-    """`np.cumsum` of an integer vector."""
+    """`np.cumsum` of an integer vector: it adds itself, shifted by 1, 2, 4 and more lanes."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sums = args[0]
@@ -234,6 +259,8 @@ def running_sum(_: Any, vector: Any) -> Any:
 
 
 def _reduction(instruction: Callable[..., Any]) -> Any:
+    """A primitive that folds a vector in half until one number is left."""
+
     def reduce(_: Any, vector: Any) -> Any:
         def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             folded = args[0]
@@ -247,19 +274,16 @@ def _reduction(instruction: Callable[..., Any]) -> Any:
     return _intrinsic(reduce)
 
 
-total, largest = _reduction(_instruction("add", "fadd")), _reduction(_extreme(">"))
-
-
-@_intrinsic
-def last(_: Any, vector: Any) -> Any:
-    """The last lane, copied to every lane."""
-    picks = [LANES - 1] * LANES
-    return vector(vector), lambda _, builder, __, args: _shuffle(builder, args[0], args[0], picks)
+total = _reduction(_instruction("add", "fadd"))
+"""`vector.sum()`."""
+largest = _reduction(_extreme(">"))
+"""`vector.max()`."""
 
 
 @inlined
 def exp(vector: Any) -> Any:
     """`np.exp` of floats up to 0, to about 3e-6. The result is never below 1e-13, or subnormal."""
+    # exp(x) = 2**whole * exp(rest): a series for the rest, and `whole` put in a float's exponent.
     power = max(vector, -30.0) * 1.44269504
     whole = to_ints(power - 0.5)
     rest = (power - to_floats(whole)) * 0.69314718

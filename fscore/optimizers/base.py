@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import Annotated, Self
 
 from numpy.random import Generator
 from pydantic import Field
@@ -11,9 +11,7 @@ from pydantic import Field
 from fscore.arrays import Floats
 from fscore.errors import LimitError
 from fscore.schema import Record
-
-if TYPE_CHECKING:
-    from fscore.scoring.objective import Objective
+from fscore.scoring.objective import Objective
 
 MAX_POPULATION = 1000
 MAX_ITERATIONS = 100_000
@@ -28,7 +26,7 @@ class Optimizer(Record):
     """A search over masks. The first line of a subclass's docstring is its public summary."""
 
     @abstractmethod
-    def search(self, objective: "Objective", rng: Generator) -> Iterator[Floats]:
+    def search(self, objective: Objective, rng: Generator) -> Iterator[Floats]:
         """Yield the population's fitness once it is first scored, then after each iteration."""
 
     @abstractmethod

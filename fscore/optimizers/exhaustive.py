@@ -1,7 +1,7 @@
 """Every mask that the constraints allow."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -9,9 +9,7 @@ from numpy.random import Generator
 from fscore.arrays import Floats
 from fscore.errors import LimitError
 from fscore.optimizers.base import Optimizer
-
-if TYPE_CHECKING:
-    from fscore.scoring.objective import Objective
+from fscore.scoring.objective import Objective
 
 MAX_FEATURES = 20
 BATCH = 512
@@ -33,7 +31,7 @@ class Exhaustive(Optimizer):
                 f"{features:,}. Narrow them with `include` or `exclude`, or use `auto`.",
             )
 
-    def search(self, objective: "Objective", rng: Generator) -> Iterator[Floats]:
+    def search(self, objective: Objective, rng: Generator) -> Iterator[Floats]:
         self.check(objective.features)
         bits = 1 << np.arange(objective.features)
         codes = np.arange(1, 1 << objective.features)

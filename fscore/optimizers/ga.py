@@ -1,7 +1,7 @@
 """A genetic algorithm on masks."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -9,9 +9,7 @@ from numpy.random import Generator
 from fscore.arrays import Bools, Floats
 from fscore.optimizers.base import Share, Swarm
 from fscore.optimizers.space import roulette
-
-if TYPE_CHECKING:
-    from fscore.scoring.objective import Objective
+from fscore.scoring.objective import Objective
 
 
 class GA(Swarm):
@@ -33,7 +31,7 @@ class GA(Swarm):
         children = np.vstack([mothers ^ swapped, fathers ^ swapped])[:n]
         return children ^ (rng.random(children.shape, np.float32) < self.mutation)
 
-    def search(self, objective: "Objective", rng: Generator) -> Iterator[Floats]:
+    def search(self, objective: Objective, rng: Generator) -> Iterator[Floats]:
         shape = (self.population, objective.features)
         masks, fitness = objective(rng.integers(2, size=shape, dtype=np.bool_))
         yield fitness

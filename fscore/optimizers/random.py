@@ -1,16 +1,14 @@
 """Random search: the floor that any optimizer should beat on the same budget."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from fscore.arrays import Floats
 from fscore.optimizers.base import Share, Swarm
-
-if TYPE_CHECKING:
-    from fscore.scoring.objective import Objective
+from fscore.scoring.objective import Objective
 
 
 class Random(Swarm):
@@ -20,7 +18,7 @@ class Random(Swarm):
     keep: Share = 0.5
     """The chance that a mask keeps each column."""
 
-    def search(self, objective: "Objective", rng: Generator) -> Iterator[Floats]:
+    def search(self, objective: Objective, rng: Generator) -> Iterator[Floats]:
         shape = (self.population, objective.features)
         # The objective's own repair leans towards the best mask, and this search must be blind.
         nothing = np.zeros(objective.features, np.bool_)

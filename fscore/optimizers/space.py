@@ -3,16 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.optimizers.base import Swarm
-
-if TYPE_CHECKING:
-    from fscore.scoring.objective import Objective
+from fscore.scoring.objective import Objective
 
 Transfer = Literal["threshold", "printed", "s2", "bits"]
 
@@ -25,7 +23,7 @@ class Positional(Swarm):
     0.64 atan(y) / sqrt(1 + y^2). `s2`: with chance 1 / (1 + exp(-y)). With `bits`, positions
     are the masks themselves, as in the mDA paper."""
 
-    def search(self, objective: "Objective", rng: Generator) -> Iterator[Floats]:
+    def search(self, objective: Objective, rng: Generator) -> Iterator[Floats]:
         return self.explore(Space(objective, rng, self.transfer))
 
     @abstractmethod
@@ -68,7 +66,7 @@ class Space:
     """Bounds positions, scores their masks, and keeps `g`, the best position so far."""
 
     def __init__(
-        self, objective: "Objective", rng: Generator, transfer: Transfer, low: float = -1.0
+        self, objective: Objective, rng: Generator, transfer: Transfer, low: float = -1.0
     ) -> None:
         self.objective, self.rng, self.transfer = objective, rng, transfer
         self.features = objective.features

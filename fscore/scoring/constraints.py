@@ -9,7 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.compiled.kernel import Stream, draw, inlined, kernel
+from fscore.compiled.draws import Stream, draw
+from fscore.compiled.kernel import inlined, kernel
 
 _ROUNDING = 1e-12
 """Costs of 0.1 and 0.2 fit a budget of 0.3."""

@@ -11,7 +11,8 @@ import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.compiled import lanes
-from fscore.compiled.kernel import Stream, draw, inlined, kernel
+from fscore.compiled.draws import Stream, draw
+from fscore.compiled.kernel import inlined, kernel
 from fscore.compiled.lanes import LANES, aligned, load, store
 from fscore.scoring.design import Design, Split
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fscore.optimizers import kernels
 from fscore.outcomes.classification.metrics import decide, errors
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Design, Split
@@ -22,4 +21,3 @@ def exercise() -> None:
         for metric in ("accuracy", "roc_auc", "brier"):
             errors(metric, typed, design.y, design.priors)
     Constraints.free(3).repair(masks & False, masks[0], rng)
-    kernels.warm()

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from fscore.compiled.kernel import kernel
 from fscore.scoring.learners import Knn, Logistic, RandomForest
@@ -27,6 +28,7 @@ def scores():
     return np.array([kind.scorer(design, folds(design), 0)(masks) for kind in kinds])
 
 
+@pytest.mark.slow
 def test_a_cpu_without_wide_vectors_gives_the_same_scores(pytestconfig):
     code = """
 import sys
@@ -50,7 +52,8 @@ def test_a_kernel_with_nowhere_to_cache_still_runs():
 
 PROBE = """
 import numpy as np
-from fscore.compiled.kernel import kernel, mix
+from fscore.compiled.draws import mix
+from fscore.compiled.kernel import kernel
 from .between import START
 
 @kernel
@@ -59,6 +62,7 @@ def probe():
 """
 
 
+@pytest.mark.slow
 def test_a_kept_cache_never_runs_old_code(pytestconfig, tmp_path):
     package = tmp_path / "fscore"
     shutil.copytree(pytestconfig.rootpath / "fscore", package, ignore=lambda *_: ["__pycache__"])
@@ -81,7 +85,7 @@ def test_a_kept_cache_never_runs_old_code(pytestconfig, tmp_path):
     assert run() == (first, "cached")
     edit("far.py", "1", "20")
     second, _ = run()
-    edit("compiled/kernel.py", "np.uint64(31)", "np.uint64(3)")
+    edit("compiled/draws.py", "np.uint64(31)", "np.uint64(3)")
     third, _ = run()
     assert len({first, second, third}) == 3
 
@@ -90,12 +94,41 @@ def test_a_kept_cache_never_runs_old_code(pytestconfig, tmp_path):
     assert run() == (third, "compiled")
 
 
+@pytest.mark.slow
+def test_code_that_was_replaced_after_its_import_is_not_cached(tmp_path):
+    source = "from fscore.compiled.kernel import kernel\nprobe = kernel(lambda: {})"
+    (tmp_path / "probe.py").write_text(source.format(1))
+    upgraded = f"""
+import pathlib, time, probe
+time.sleep(0.05)  # The clock of file times is coarse.
+pathlib.Path("probe.py").write_text({source.format(20)!r})
+print(probe.probe())
+"""
+    assert int(python(upgraded, tmp_path)) == 1
+    assert int(python("import probe; print(probe.probe())", tmp_path)) == 20
+
+
+@pytest.mark.slow
+def test_threads_that_first_call_kernels_together_get_the_right_answers(tmp_path):
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+from fscore.compiled.kernel import inlined, kernel
+step = inlined(lambda x: x + 1)
+inner = kernel(lambda x: 2 * step(x))
+outer = kernel(lambda x: inner(x) + step(x))
+print(*ThreadPoolExecutor(6).map(lambda call: call(1), [outer, inner] * 3))
+"""
+    assert python(code, tmp_path).split() == [b"6", b"4"] * 3
+
+
+@pytest.mark.slow
 def test_nothing_compiles_after_warming(pytestconfig):
     code = """
 from numba.core.dispatcher import Dispatcher
 from sklearn.datasets import load_wine
-import fscore, fscore.scoring
+import fscore, fscore.optimizers.warmup, fscore.scoring
 fscore.scoring.warm()
+fscore.optimizers.warmup.warm()
 Dispatcher.compile = None
 for classifier, metric in [("knn", "mcc"), ("logistic", "brier"), ("random_forest", "roc_auc")]:
     fscore.select(
@@ -106,6 +139,7 @@ for classifier, metric in [("knn", "mcc"), ("logistic", "brier"), ("random_fores
     python(code, pytestconfig.rootpath)
 
 
+@pytest.mark.slow
 def test_reading_a_spec_loads_neither_numba_nor_sklearn(pytestconfig):
     code = "import sys, fscore.spec; print({'numba', 'sklearn'} & set(sys.modules))"
     assert python(code, pytestconfig.rootpath).strip() == b"set()"

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fscore.optimizers import BDA, MDA, kernels
-from fscore.optimizers.bda import Dragonflies, StepTransfer
+from fscore.compiled.draws import uniform
+from fscore.optimizers import BDA, MDA
+from fscore.optimizers.bda import V3, Dragonflies, StepTransfer, chance, fly
+from fscore.optimizers.mda import follow_leaders
 from fscore.scoring.objective import Scored
 
 TRANSFERS = get_args(StepTransfer)
@@ -26,7 +28,7 @@ class CountingBits:
 
 
 def test_compiled_draws_are_uniform_and_unrelated_to_their_neighbours():
-    draws = np.array([kernels.uniform(5, index) for index in range(20_000)])
+    draws = np.array([uniform(5, index) for index in range(20_000)])
     assert stats.kstest(draws, "uniform").pvalue > 0.01
     assert abs(np.corrcoef(draws[1:], draws[:-1])[0, 1]) < 0.02
 
@@ -34,11 +36,11 @@ def test_compiled_draws_are_uniform_and_unrelated_to_their_neighbours():
 @pytest.mark.parametrize("transfer", range(8), ids=TRANSFERS)
 @pytest.mark.parametrize("step", [1, -1])
 def test_s_transfers_set_bits_and_v_transfers_invert_them(transfer, step):
-    assert kernels.chance(transfer, 1.0) == pytest.approx(AT_ONE[transfer], abs=5e-5)
+    assert chance(transfer, 1.0) == pytest.approx(AT_ONE[transfer], abs=5e-5)
     masks = np.repeat([[False], [True]], 40_000, axis=1)
     steps = np.full(masks.shape, step, np.float32)
     inertia_only = (0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
-    kept = kernels.fly(masks, steps, masks[0], masks[0], inertia_only, transfer, 1).mean(axis=1)
+    kept = fly(masks, steps, masks[0], masks[0], inertia_only, transfer, 1).mean(axis=1)
     p = AT_ONE[transfer]
     expected = [p, 1 - p] if transfer >= 4 else [p if step > 0 else 1 - p] * 2
     assert kept == pytest.approx(expected, abs=0.008)
@@ -61,7 +63,7 @@ def test_step_is_the_weighted_sum_of_the_five_behaviours():
             + w * steps[i]
         )
         expected.append(step.clip(-6, 6))
-    kernels.fly(masks, steps, food, enemy, weights, kernels.V3, 0)
+    fly(masks, steps, food, enemy, weights, V3, 0)
     assert abs(steps).max() == 6
     np.testing.assert_allclose(steps, expected, atol=1e-5)
 
@@ -86,14 +88,14 @@ def test_food_and_enemy_are_the_best_and_worst_ever_seen():
 
 def test_mutants_copy_each_of_the_four_leaders_equally_often():
     masks = np.random.default_rng(0).random((6, 64)) < 0.5
-    mutants = kernels.follow_leaders(masks, np.array([4, 0, 2, 1, 3, 5]), 4000, 0.0, 7)
+    mutants = follow_leaders(masks, np.array([4, 0, 2, 1, 3, 5]), 4000, 0.0, 7)
     leaders, counts = np.unique(mutants, axis=0, return_counts=True)
     assert counts / 4000 == pytest.approx([0.25] * 4, abs=0.025)
     assert [mask in leaders.tolist() for mask in masks.tolist()] == [1, 0, 1, 0, 1, 0]
 
 
 def test_mutation_inverts_bits_at_its_rate():
-    mutants = kernels.follow_leaders(np.zeros((3, 5000), bool), np.arange(3), 20, 0.1, 7)
+    mutants = follow_leaders(np.zeros((3, 5000), bool), np.arange(3), 20, 0.1, 7)
     shares = mutants.mean(axis=1)
     assert shares[shares < 0.4].mean() == pytest.approx(0.1, abs=0.005)
     assert [MDA(iterations=3).inversion_rate(t, 50) for t in (1, 2, 3)] == [0.45, 0.225, 0]

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from fscore import optimizers as o
+from fscore.optimizers.goa import social_forces
 from fscore.optimizers.hho import aim, levy
-from fscore.optimizers.kernels import social_forces
 from fscore.optimizers.space import Agents, Space, roulette
 
 X = np.array([-0.5, 0, 0.25, 0.75])

@@ -37,9 +37,11 @@ def _get_ready(**_signal: object) -> None:
     logs.configure(_database().settings.log_level)
     # Imported here so that the parent never loads the numeric stack.
     import fscore_worker.runner  # noqa: F401
-    from fscore.scoring import warm
+    from fscore import scoring
+    from fscore.optimizers import warmup
 
-    warm()
+    scoring.warm()
+    warmup.warm()
     gc.freeze()
     logging.getLogger("fscore.worker").info("worker ready")
 
