@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fscore.jobs.job import JobPlan
 from fscore.jobs.local import run_plan
-from fscore.scoring import warm
+from fscore import warm
 from fscore.spec import Spec
 from fscore.tables.reading import read_table
 from tests.service.calls import Calls

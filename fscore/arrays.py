@@ -8,3 +8,5 @@ from numpy.typing import NDArray
 Bools = NDArray[np.bool_]
 Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.floating[Any]]
+Targets = NDArray[Any]
+"""An outcome for each row, in a form that only its `Outcome` knows."""

@@ -1,8 +1,10 @@
 """Refusals that a user can act on."""
 
+from collections.abc import Iterable
+
 
 class InputError(ValueError):
-    """The table or the spec cannot be used. The message names the cause and the mend.
+    """The table or the spec cannot be used. The message names the cause and the remedy.
 
     Messages may quote cell values, so they go to the caller and never to a log.
     """
@@ -18,3 +20,10 @@ class InputError(ValueError):
 
 class LimitError(InputError):
     """The input is past a stated limit of size."""
+
+
+def listing(names: Iterable[str], most: int = 10) -> str:
+    """Quote names for a message."""
+    quoted = [repr(name) for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest

@@ -1,16 +1,17 @@
 """What a job answers: the one definition behind Python, the CLI and HTTP."""
 
+from collections.abc import Callable
 from typing import Literal
 
-from pydantic.json_schema import SkipJsonSchema
-
-from fscore.schema import Record
-from fscore.scoring.learners import AnyClassifier, Custom
-from fscore.spec import Metric, Spec, Value
+from fscore.notes import Note
+from fscore.outcomes.classification.curves import Curves
+from fscore.outcomes.metric import MetricName
+from fscore.schema import Record, Value
+from fscore.scoring.learners import UsedLearner
+from fscore.spec import Spec
 
 Stop = Literal["completed", "max_evaluations", "patience"]
 Interval = tuple[float, float]
-UsedClassifier = AnyClassifier | SkipJsonSchema[Custom]
 
 
 class Point(Record):
@@ -28,13 +29,8 @@ class Point(Record):
     """Masks asked for so far."""
 
 
-class Note(Record):
-    """Something that the analyst should know."""
-
-    code: str
-    severity: Literal["critical", "warning", "info"]
-    message: str
-    columns: list[str] = []
+OnIteration = Callable[[Point], None]
+"""Hears each iteration of a run. It may raise to stop the run."""
 
 
 class LeftOut(Record):
@@ -66,36 +62,6 @@ class Rows(Record):
     """Used rows that are a copy of another, and stayed with it in every split."""
     searched: int
     """Rows that the final search scored masks on. Fewer than `used` means a sample."""
-
-
-class RocPoint(Record):
-    """One cut-off of the ROC curve."""
-
-    false_positive_rate: float
-    true_positive_rate: float
-
-
-class CalibrationPoint(Record):
-    """One quantile bin of predicted risk."""
-
-    predicted: float
-    observed: float
-
-
-class NetBenefitPoint(Record):
-    """True positives per patient, less false positives weighted by the threshold's odds."""
-
-    threshold: float
-    model: float
-    treat_all: float
-
-
-class Curves(Record):
-    """For two classes: the risk of the positive class against what happened."""
-
-    roc: list[RocPoint]
-    calibration: list[CalibrationPoint]
-    net_benefit: list[NetBenefitPoint]
 
 
 class Estimate(Record):
@@ -259,7 +225,7 @@ class Result(Record):
     """One entry per candidate."""
     cost: float | None
     """Of the panel, when the spec has `costs`."""
-    metric: Metric
+    metric: MetricName
     fitness: float
     """Of the mask on the inner folds. Optimistic: the search chose the mask for it."""
     search_score: float
@@ -282,7 +248,7 @@ class Result(Record):
     front: list[FrontPanel]
     substitutes: dict[str, list[Substitute]]
     """For each chosen column that has any, the closest candidates outside the panel."""
-    classifier: UsedClassifier
+    classifier: UsedLearner
     model: LogisticModel | None
     """Given when the classifier is `logistic`."""
     group: str | None

@@ -1,15 +1,18 @@
-"""The base of every model that users send or receive, and how a caller's fields become one."""
+"""The base of every record that users send or receive, and how a caller's fields become one."""
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from fscore.errors import InputError
 
 M = TypeVar("M", bound=BaseModel)
+
+Value = Annotated[str, Field(max_length=1000)] | bool | int | float
+"""A cell, as a spec names it."""
 
 _MAX_LISTED_FAULTS = 5
 
@@ -21,9 +24,13 @@ class Record(BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
 
+    def updated(self, **fields: Any) -> Self:
+        """A copy with these fields replaced. They are not validated."""
+        return self.model_copy(update=fields)
+
 
 def parse(model_class: type[M], fields: Mapping[str, Any]) -> M:
-    """The model with these fields, or an `InputError` that names the wrong ones."""
+    """The record with these fields, or an `InputError` that names the wrong ones."""
     try:
         return model_class.model_validate(fields)
     except ValidationError as error:

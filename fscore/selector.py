@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -22,27 +24,20 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.cohort.cohort import Cohort
-from fscore.cohort.features import among
-from fscore.errors import InputError
+from fscore.errors import InputError, listing
 from fscore.jobs.job import JobPlan
 from fscore.jobs.local import run_plan
-from fscore.outcomes.classification.metrics import decide
+from fscore.outcomes.classification.metrics import METRICS, ClassMetric
+from fscore.outcomes.metric import MetricName
 from fscore.result import Result
 from fscore.schema import parse
-from fscore.spec import Metric, Spec
+from fscore.spec import Spec
 from fscore.tables.levels import fold
 from fscore.tables.limits import Limits
-from fscore.tables.lookup import listing
+from fscore.tables.lookup import among
 from fscore.tables.reading import read_table
 
 _GROUP = "<groups>"
-_OF_RISKS = {"roc_auc": metrics.roc_auc_score, "average_precision": metrics.average_precision_score}
-_OF_LABELS = {
-    "accuracy": metrics.accuracy_score,
-    "balanced_accuracy": metrics.balanced_accuracy_score,
-    "f1": metrics.f1_score,
-    "mcc": metrics.matthews_corrcoef,
-}
 
 
 class SelectionWarning(UserWarning):
@@ -63,10 +58,34 @@ def _as_input_errors() -> Iterator[None]:
 class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Choose a panel, and predict from it with calibrated risks.
 
-    Parameters are the fields of `fscore.Spec` with the same names, and `options` takes any
-    others, such as `{"require": ["age"]}`. Columns of an array are named `x0`, `x1` and so on.
-    `fit` does no outer validation: `cross_val_score` does that. It sets `result_` to the job's
-    `fscore.Result`, and raises each of its notes of severity `warning` or above as a warning.
+    `fit` does no outer validation: `cross_val_score` does that. Columns of an array are named `x0`,
+    `x1` and so on. Each note of severity `warning` or above is raised as a `SelectionWarning`.
+
+    Parameters
+    ----------
+    algorithm, classifier, metric, max_features
+        The fields of `fscore.Spec` with the same names.
+    options
+        Any other fields of the spec, such as `{"require": ["age"]}`.
+    threads
+        Threads that share the search. The result is the same for any number.
+    random_state
+        The spec's `seed`, or a NumPy generator to draw it from.
+
+    Attributes
+    ----------
+    result_
+        The job's `fscore.Result`.
+    support_
+        Whether each column of X is in the panel.
+
+    Examples
+    --------
+    >>> from fscore import FeatureSelector
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> FeatureSelector(max_features=1).fit(X, y).transform(X).shape
+    (569, 1)
     """
 
     def __init__(
@@ -74,7 +93,7 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         algorithm: Any = "auto",
         classifier: Any = None,
         *,
-        metric: Metric = "balanced_accuracy",
+        metric: MetricName = "balanced_accuracy",
         max_features: int | None = None,
         options: dict[str, Any] | None = None,
         threads: int = 1,
@@ -126,14 +145,15 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
     def predict(self, X: Any) -> Any:
         """Labels by the metric's decision rule, which favours rare classes unless `accuracy`."""
         risks = self._risks(X)
-        return self.classes_[self._codes[decide(self.result_.metric, risks, self._priors)]]
+        labels = METRICS[self.result_.metric].rule.decide(risks, self._priors)
+        return self.classes_[self._codes[labels]]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The selector's `metric`, on the rows with a known outcome.
 
         Higher is better, as scikit-learn expects, so the Brier score is negated.
         """
-        risks, metric = self._risks(X), self.result_.metric
+        risks, metric = self._risks(X), METRICS[self.result_.metric]
         with _as_input_errors():
             y = column_or_1d(y)
             check_consistent_length(risks, y, sample_weight)
@@ -229,17 +249,17 @@ def _warn(result: Result) -> Result:
     return result.model_copy(update={"notes": notes})
 
 
-def _score(metric: Metric, members: Bools, risks: Floats, priors: Floats, weights: Any) -> float:
-    """scikit-learn's own metrics, because they take weights and classes that fitting never saw."""
-    y = np.where(members.any(axis=1), members.argmax(axis=1), -1)
+def _score(
+    metric: ClassMetric, members: Bools, risks: Floats, priors: Floats, weights: Any
+) -> float:
+    """By scikit-learn's twin of the metric, which takes weights and classes never seen."""
+    twin = partial(getattr(metrics, metric.twin), sample_weight=weights)
+    if not metric.higher_is_better:  # A loss sums over the classes, and so counts each error twice.
+        return -float(sum(twin(members[:, c], risks[:, c]) for c in range(len(priors))) / 2)
     judged = np.array([1]) if len(priors) == 2 else np.flatnonzero(members.any(axis=0))
-    if metric == "brier":
-        return -float(np.average(((risks - members) ** 2).sum(axis=1) / 2, weights=weights))
-    if metric in _OF_RISKS:
-        areas = [
-            _OF_RISKS[metric](members[:, c], risks[:, c], sample_weight=weights) for c in judged
-        ]
-        return float(np.mean(areas))
-    options = {"labels": judged, "average": "macro"} if metric == "f1" else {}
-    labels = decide(metric, risks, priors)
-    return float(_OF_LABELS[metric](y, labels, sample_weight=weights, **options))
+    if not metric.of_labels:
+        return float(np.mean([twin(members[:, c], risks[:, c]) for c in judged]))
+    y = np.where(members.any(axis=1), members.argmax(axis=1), -1)
+    averages = "average" in signature(twin).parameters
+    options = {"labels": judged, "average": "macro"} if averages else {}
+    return float(twin(y, metric.rule.decide(risks, priors), **options))

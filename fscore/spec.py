@@ -1,21 +1,20 @@
 """What an analyst asks for: the one definition behind Python, the CLI and HTTP."""
 
 from datetime import date
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from fscore.optimizers import AnyOptimizer
-from fscore.schema import Record
-from fscore.scoring.learners import AnyClassifier, Custom
+from fscore.outcomes.metric import MetricName
+from fscore.schema import Record, Value
+from fscore.scoring.learners import AnyLearner, Custom, Knn
 
-Metric = Literal[
-    "balanced_accuracy", "accuracy", "roc_auc", "average_precision", "f1", "mcc", "brier"
-]
+RANKED_EVALUATIONS = 3000
+"""About the most masks that `auto` or `filter` asks for in one run."""
 
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
-Value = Annotated[str, Field(max_length=1000)] | bool | int | float
 
 
 def _listed(given: Any) -> Any:
@@ -35,13 +34,23 @@ Values = Annotated[list[Value], Field(min_length=1), _one_or_more]
 AnyValues = Annotated[list[Value], _one_or_more]
 
 
-class Auto(Record):
+class _Ranked(Record):
+    """A method that scores a bounded number of panels, however many candidates there are."""
+
+    def evaluations(self, features: int) -> int:
+        return RANKED_EVALUATIONS
+
+    def check(self, features: int) -> None:
+        """No table is too wide."""
+
+
+class Auto(_Ranked):
     """The smallest panel, and the classifier for it, that inner validation finds no worse."""
 
     name: Literal["auto"] = "auto"
 
 
-class Filter(Record):
+class Filter(_Ranked):
     """Columns ranked one at a time by F score, cut at the size that validates best."""
 
     name: Literal["filter"] = "filter"
@@ -50,17 +59,30 @@ class Filter(Record):
 class AutoClassifier(Record):
     """Choose among `logistic`, `random_forest` and `knn` on each run's training rows."""
 
+    tasks: ClassVar[frozenset[str]] = frozenset({"classification"})
+    search_rows: ClassVar[int] = 20_000
+
     name: Literal["auto"] = "auto"
 
 
 _Algorithm = Annotated[Auto | Filter | AnyOptimizer, Field(discriminator="name")]
 _Classifier = Annotated[
-    AutoClassifier | AnyClassifier | SkipJsonSchema[Custom], Field(discriminator="name")
+    AutoClassifier | AnyLearner | SkipJsonSchema[Custom], Field(discriminator="name")
 ]
 Algorithm = Annotated[_Algorithm, BeforeValidator(_named, json_schema_input_type=_Algorithm | str)]
-Classifier = Annotated[
+ClassifierField = Annotated[
     _Classifier, BeforeValidator(_named, json_schema_input_type=_Classifier | str)
 ]
+
+
+def default_classifier(algorithm: object) -> AutoClassifier | Knn:
+    """For the algorithm of this name. The optimizers' papers use k-NN."""
+    return AutoClassifier() if algorithm == "auto" else Knn()
+
+
+def check_pairing(algorithm: Algorithm, classifier: ClassifierField | None) -> None:
+    if isinstance(classifier, AutoClassifier) and not isinstance(algorithm, Auto):
+        raise ValueError("classifier `auto` needs algorithm `auto`; name a classifier")
 
 
 class AlgorithmInfo(Record):
@@ -113,10 +135,10 @@ class Search(Record):
 
     algorithm: Algorithm = Field(default_factory=Auto)
     """A name, or an object with `name` and parameters. The default is `auto`."""
-    classifier: Classifier = Field(default_factory=AutoClassifier)
+    classifier: ClassifierField = Field(default_factory=AutoClassifier)
     """A name, or an object with `name` and parameters. The default is `auto` for the algorithm
     `auto`, and `knn` for the others."""
-    metric: Metric = "balanced_accuracy"
+    metric: MetricName = "balanced_accuracy"
     """What the score measures. Only for `brier` is lower better."""
     alpha: float = Field(0.99, gt=0, le=1)
     """Fitness is `alpha * error + (1 - alpha) * kept share`."""
@@ -143,14 +165,12 @@ class Search(Record):
         if not isinstance(given, dict) or "classifier" in given:
             return given
         algorithm = _named(given.get("algorithm", "auto"))
-        name = algorithm.get("name") if isinstance(algorithm, dict) else None
-        auto = name == "auto" or isinstance(algorithm, Auto)
-        return given if auto else {**given, "classifier": "knn"}
+        fields = algorithm if isinstance(algorithm, dict) else getattr(algorithm, "__dict__", {})
+        return {**given, "classifier": default_classifier(fields.get("name"))}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if isinstance(self.classifier, AutoClassifier) and not isinstance(self.algorithm, Auto):
-            raise ValueError("classifier `auto` needs algorithm `auto`; name a classifier")
+        check_pairing(self.algorithm, self.classifier)
         if self.max_features is not None and self.min_features > self.max_features:
             raise ValueError("min_features is above max_features")
         if self.max_cost is not None and not self.costs:

@@ -11,8 +11,8 @@ from typing import Any, get_args
 from uuid import UUID
 
 from fscore.errors import InputError
-from fscore.schema import Record
-from fscore.spec import Spec, Value
+from fscore.schema import Record, Value
+from fscore.spec import Spec
 from fscore.studies.spec import StudySpec
 from fscore_store import serving
 from fscore_store.audit import Caller

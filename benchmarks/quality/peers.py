@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.outcomes.classification.metrics import errors
+from fscore.outcomes.classification.metrics import METRICS
 from fscore.scoring.design import Split
 
 Fitted = tuple[Bools, Callable[[Floats], Floats]]
@@ -40,7 +40,7 @@ def encoder(categorical: Bools, values: Floats) -> tuple[Any, Ints]:
 def roc_auc(probabilities: Floats, y: Ints) -> float:
     """One class against the rest, averaged over the classes present."""
     priors = np.full(probabilities.shape[1], 1 / probabilities.shape[1])
-    return 1 - float(errors("roc_auc", probabilities[None], y, priors)[0])
+    return 1 - float(METRICS["roc_auc"].errors(probabilities[None], y, priors)[0])
 
 
 def _scoring(model: Any, x: Floats, y: Ints) -> float:

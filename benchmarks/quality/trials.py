@@ -55,6 +55,6 @@ def _peer(cohort: Cohort, split: Split, fold: int, method: str) -> Trial:
         x, start = encode.transform(values[train]), process_time()
         kept, predict = PEERS[method](x, y[train], folds)
         seconds = process_time() - start
-        risks = np.zeros((len(test), len(cohort.classes)))
+        risks = np.zeros((len(test), cohort.outcome.outputs))
         risks[:, np.unique(y[train])] = predict(encode.transform(values[test]))
     return Trial(roc_auc(risks, y[test]), np.unique(source[kept]).tolist(), seconds)

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.speed import scale, scorers, searches
 from fscore.compiled.lanes import LANES
-from fscore.scoring import warm
+from fscore import warm
 
 PARTS = {
     "mda": searches.mda,

@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import scale
 
+from fscore.outcomes.classification.outcome import Classification
 from fscore.scoring.design import Design, Split
 
 SEVEN = ["breastcancer", "breastew", "colon", "heartew", "leukemia", "lymphography", "penglungew"]
@@ -39,7 +40,7 @@ def design_of(frame: pd.DataFrame) -> tuple[Design, list[Split]]:
     frame = frame.sample(frac=1, random_state=0)
     y, labels = pd.factorize(frame["class"])
     x = np.ascontiguousarray(scale(frame.drop(columns="class").to_numpy(float)), np.float32)
-    design = Design(x, np.arange(x.shape[1] + 1), y, len(labels))
+    design = Design(x, np.arange(x.shape[1] + 1), y, Classification.numbered(len(labels)))
     return design, [Split(*split) for split in FOLDS.split(x, y)]
 
 

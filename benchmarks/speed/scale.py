@@ -10,8 +10,8 @@ import pandas as pd
 
 import fscore
 from benchmarks.speed.measure import generated, header, row, seconds, shapes
-from fscore.methods.ranked import AUTO_SEARCH_ROWS
 from fscore.scoring.learners import Knn, Logistic, RandomForest
+from fscore.spec import AutoClassifier
 
 COMPILED = (Knn(), Logistic(), RandomForest())
 
@@ -75,7 +75,7 @@ def sampling(folder: Path) -> None:
     cases = [(f"mda, {c.name}", c.search_rows, search(c.name)) for c in COMPILED]
     for name, default, run in [
         *cases,
-        ("auto", AUTO_SEARCH_ROWS, search("auto", algorithm="auto")),
+        ("auto", AutoClassifier.search_rows, search("auto", algorithm="auto")),
     ]:
         cells, means = [], []
         for rows in (default, 4 * default):

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.speed.measure import OTHERS, SEVEN, design_of, header, row, seconds, shapes, summary
 from fscore.scoring.design import Design, Split
 from fscore.scoring.generic import GenericScorer
-from fscore.scoring.learners import Classifier, Knn, Logistic, RandomForest
+from fscore.scoring.learners import Knn, Learner, Logistic, RandomForest
 
 
 def _cases(
@@ -27,7 +27,7 @@ def _cases(
 
 
 def _faiss_loop(design: Design, splits: list[Split], masks: np.ndarray) -> None:
-    votes = np.eye(design.classes, dtype=np.float32)[design.y]
+    votes = np.eye(design.outputs, dtype=np.float32)[design.y]
     for mask in masks:
         x = design.x.compress(mask, axis=1)
         for train, test in splits:
@@ -53,7 +53,7 @@ def knn(folder: Path) -> None:
     summary(ratios, f"SGEMM ran at {2 * sgemm / 1e9:.0f} GFLOP/s. ")
 
 
-def _beside_sklearn(classifier: Classifier, peer: Callable, cases: Iterator) -> None:
+def _beside_sklearn(classifier: Learner, peer: Callable, cases: Iterator) -> None:
     header("Table", "fscore, ms", "scikit-learn, ms", "Ratio")
     ratios = []
     for name, design, splits, masks in cases:

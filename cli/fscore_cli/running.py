@@ -13,8 +13,8 @@ import click
 from rich.console import Console
 
 from fscore.errors import InputError
-from fscore.jobs.plan import Combined, Plan, Report
-from fscore.result import Point
+from fscore.jobs.plan import Combined, Plan
+from fscore.result import OnIteration, Point
 from fscore.schema import Record
 from fscore_cli.client import Client, S, Work
 from fscore_cli.connection import FIRST_CONTACT_SECONDS, ServiceError, WorkError
@@ -143,7 +143,7 @@ class _Watched(Generic[R]):
     points: list[Point]
     done: list[int]
 
-    def run(self, index: int, report: Report, threads: int = 1) -> bytes:
+    def run(self, index: int, report: OnIteration, threads: int = 1) -> bytes:
         def record(point: Point) -> None:
             self.points.append(point)
             report(point)

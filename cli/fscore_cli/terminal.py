@@ -11,8 +11,9 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from fscore.notes import Note
 from fscore.reports.formatting import BASELINES, METRICS, count, interval, num, significant
-from fscore.result import Estimate, Note, Point, Result
+from fscore.result import Estimate, Point, Result
 from fscore.studies.result import StudyResult, Untested
 
 MAX_NAMES = 60

@@ -1,4 +1,4 @@
-"""A question put to a table: the rows, classes, groups and candidates of one job."""
+"""A question put to a table: the rows, outcome, groups and candidates of one job."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from fscore.arrays import Bools, Floats, Ints
+from fscore.arrays import Bools, Floats, Ints, Targets
 from fscore.cohort.detection.follow_up import find_follow_up
 from fscore.cohort.detection.missing_codes import find_missing_codes
 from fscore.cohort.detection.patient_key import names_place
@@ -14,11 +14,12 @@ from fscore.cohort.encoding import Encoder, weak_categories
 from fscore.cohort.features import LARGEST, Features
 from fscore.cohort.flow import Flow
 from fscore.cohort.roles import Roles, assign_roles, leave_out, no_candidates
-from fscore.errors import InputError
-from fscore.outcomes.classification.outcome import Target
+from fscore.outcomes.assessment import Assessment
+from fscore.outcomes.metric import MetricName
+from fscore.schema import Value
 from fscore.scoring.design import Design
-from fscore.spec import Holdout, Question, Value
-from fscore.tables.lookup import ColumnLookup, listing
+from fscore.spec import Holdout, Question
+from fscore.tables.lookup import ColumnLookup
 from fscore.tables.profile import MAX_LISTED_LEVELS
 from fscore.tables.table import Table
 
@@ -31,7 +32,8 @@ class Patients:
     rows: Ints
     values: Floats
     """A column per candidate."""
-    y: Ints
+    y: Targets
+    strata: Ints
     groups: Ints
 
 
@@ -62,9 +64,10 @@ class Cohort:
         tables = [table, second] if second else [table]
         self.flow = flow = Flow(question, roles, tables, holdout, link_rows, check_values)
         rows = flow.training
-        self.target = Target.learn(question, roles.target, table, rows)
-        y = self.target.read(table, rows)
-        _check_classes(self.target, y, flow.unknown_outcomes)
+        self.target = roles.target
+        self.outcome = self.target.learn(table, rows, flow.unknown_outcomes)
+        y = self.outcome.read(table, rows)
+        strata = self.outcome.strata(y)
 
         reasons = {
             name: why for name, why in flow.patient_columns.items() if name in roles.candidates
@@ -74,7 +77,9 @@ class Cohort:
         if check_values:
             read = {self.header.find(name, "subgroups").name for name in described}
             numeric = [name for name, kind in roles.candidates.items() if kind == "numeric"]
-            numeric += [n for n in sorted(read - {*numeric, roles.target}) if self.is_numeric(n)]
+            numeric += [
+                n for n in sorted(read - {*numeric, self.target.name}) if self.is_numeric(n)
+            ]
             self._check_numbers([name for name in numeric if name not in reasons], table, y, roles)
         self.missing = roles.missing_values | self.found_codes
         """The values that stand for a gap in each column, given or found."""
@@ -84,7 +89,7 @@ class Cohort:
         if kinds:
             features = Features.learn(table, rows, kinds, self.missing)
             values = features.read(table, rows)
-            useless = _useless(values, y, features.names)
+            useless = _useless(values, strata, features.names)
             reasons |= {name: why for name, why in useless.items() if name not in roles.required}
         earlier = {c.name: flow.patient_columns.get(c.name, c.reason) for c in roles.left_out}
         self.left_out = [leave_out(*item) for item in (earlier | reasons).items()]
@@ -93,20 +98,12 @@ class Cohort:
             raise no_candidates(self.left_out)
         self.features = features.keep(keep)
         values = values if keep.all() else values[:, keep]
-        self.training = Patients(table, rows, values, y, flow.training_groups)
+        self.training = Patients(table, rows, values, y, strata, flow.training_groups)
         self.held = self._held(second or table) if holdout else None
 
     @property
     def group(self) -> str | None:
         return self.flow.group
-
-    @property
-    def classes(self) -> list[str]:
-        return self.target.classes
-
-    @property
-    def class_values(self) -> dict[str, list[str]]:
-        return self.target.values(self.training.table, self.training.rows)
 
     @property
     def missing_values(self) -> dict[str, list[Value]]:
@@ -116,15 +113,19 @@ class Cohort:
 
     @property
     def priors(self) -> Floats:
-        return np.bincount(self.training.y) / len(self.training.y)
+        return self.outcome.priors(self.training.y)
+
+    def assess(self, patients: Patients, predictions: Floats, metric: MetricName) -> Assessment:
+        """`predictions` are repeats by patients by outputs."""
+        return self.outcome.assess(predictions, patients.y, patients.groups, self.priors, metric)
 
     def encoder(self, train: Ints, mask: Bools | None) -> Encoder:
         """A panel's categories are encoded in full. All candidates together may not fit."""
         categorical = self.features.categorical
         if mask is not None and not mask.all():
             return Encoder(categorical[mask])
-        values, y = self.training.values, self.training.y[train]
-        return Encoder(categorical, weak_categories(values, train, categorical, y))
+        values, strata = self.training.values, self.training.strata[train]
+        return Encoder(categorical, weak_categories(values, train, categorical, strata))
 
     def design(self, train: Ints, test: Ints | None = None, mask: Bools | None = None) -> Design:
         """The `train` rows and then the `test` rows, encoded as the `train` rows alone teach."""
@@ -135,7 +136,7 @@ class Cohort:
         if test is not None:
             x = np.concatenate([x, encoder.transform(values[test])], dtype=np.float32)
             train = np.concatenate([train, test])
-        return Design(x, encoder.starts_, y[train], len(self.classes))
+        return Design(x, encoder.starts_, y[train], self.outcome)
 
     def is_numeric(self, name: str) -> bool:
         """By the spec's `kinds`, or else by the profile."""
@@ -159,48 +160,32 @@ class Cohort:
         )
         return column.read(table, patients.rows)[:, 0], column.levels.get(own, [])
 
-    def _check_numbers(self, names: list[str], table: Table, y: Ints, roles: Roles) -> None:
+    def _check_numbers(self, names: list[str], table: Table, y: Targets, roles: Roles) -> None:
         numbers = table.numbers(names)[self.flow.training].clip(-LARGEST, LARGEST)
         for place, codes in find_missing_codes(numbers).items():
             if names[place] not in roles.missing_values:
                 self.found_codes[names[place]] = [int(c) if c.is_integer() else c for c in codes]
                 numbers[np.isin(numbers[:, place], codes), place] = np.nan
-        if events := self.target.events(y):
-            times = find_follow_up(names, numbers, roles.target, events)
+        if events := self.outcome.events(y):
+            times = find_follow_up(names, numbers, self.target.name, events)
             self.follow_up = [name for name in times if name in roles.candidates]
 
     def _held(self, table: Table) -> Patients:
         rows = self.flow.held
-        values, y = self.features.read(table, rows), self.target.read(table, rows)
-        if len(np.unique(y)) < 2:
-            raise InputError(
-                "one_class",
-                f"holdout: its {len(y):,} rows with an outcome have fewer than two of the classes "
-                f"{listing(self.classes)}. Widen it, or spell its outcomes as in training.",
-            )
-        return Patients(table, rows, values, y, self.flow.held_groups)
+        values, y = self.features.read(table, rows), self.outcome.read(table, rows)
+        self.outcome.check_holdout(y)
+        return Patients(table, rows, values, y, self.outcome.strata(y), self.flow.held_groups)
 
 
-def _check_classes(target: Target, y: Ints, unknown: list[str]) -> None:
-    if (np.bincount(y) >= 2).sum() < 2:
-        unlabelled = f" Rows with {listing(unknown)} have no outcome; see `missing_values`."
-        raise InputError(
-            "one_class",
-            f"target: among the {len(y):,} rows left to train on, {target.name!r} has fewer than "
-            "two classes with two rows each. Check `positive_label`, `drop_rows` and `holdout`."
-            + (unlabelled if unknown else ""),
-        )
-
-
-def _useless(values: Floats, y: Ints, names: list[str]) -> dict[str, str]:
+def _useless(values: Floats, strata: Ints, names: list[str]) -> dict[str, str]:
     """The columns that these rows show to be empty, constant or a copy of the target."""
     gaps = np.isnan(values)
-    by_class = [values[y == label] for label in range(y.max() + 1)]
-    low = np.array([np.fmin.reduce(part) for part in by_class])
-    high = np.array([np.fmax.reduce(part) for part in by_class])
-    # A class that is all gaps counts as one more level; otherwise gaps may not be the rule.
+    by_stratum = [values[strata == stratum] for stratum in range(strata.max() + 1)]
+    low = np.array([np.fmin.reduce(part) for part in by_stratum])
+    high = np.array([np.fmax.reduce(part) for part in by_stratum])
+    # A stratum that is all gaps counts as one more level; otherwise gaps may not be the rule.
     blank = np.isnan(low)
-    gapless = np.array([~gaps[y == label].any(axis=0) for label in range(len(low))])
+    gapless = np.array([~gaps[strata == stratum].any(axis=0) for stratum in range(len(low))])
     single = ((low == high) | blank).all(axis=0)
     exact = (gapless | blank).all(axis=0) | (~blank.any(axis=0) & (gaps.mean(axis=0) < 0.5))
     distinct = np.diff(np.sort(np.nan_to_num(low, nan=np.finfo(float).max), axis=0), axis=0) > 0

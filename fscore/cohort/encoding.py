@@ -88,22 +88,22 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return x
 
 
-def weak_categories(values: Floats, rows: Ints, categorical: Bools, y: Ints) -> Bools:
-    """The categories that must be brief for the design to fit: those that say least about `y`."""
-    brief, room = np.zeros_like(categorical), MAX_CELLS // len(y) - len(categorical)
+def weak_categories(values: Floats, rows: Ints, categorical: Bools, strata: Ints) -> Bools:
+    """The categories that must be brief for the design to fit: the least telling ones."""
+    brief, room = np.zeros_like(categorical), MAX_CELLS // len(strata) - len(categorical)
     features = np.flatnonzero(categorical)
     if len(features) * (MAX_LEVELS - 1) <= max(room, MIN_ROOM):
         return brief
-    extra, evidence = np.array([_association(values[rows, f], y) for f in features]).T
+    extra, evidence = np.array([_association(values[rows, f], strata) for f in features]).T
     order = np.argsort(-evidence, kind="stable")
     brief[features[order]] = np.cumsum(extra[order]) > max(room, MIN_ROOM)
     return brief
 
 
-def _association(codes: Floats, y: Ints) -> tuple[int, float]:
+def _association(codes: Floats, strata: Ints) -> tuple[int, float]:
     """A category's design columns beyond the first, and its chi-squared as a z score."""
-    table = crosstab(np.nan_to_num(codes, nan=GAP), y).count
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(y)
+    table = crosstab(np.nan_to_num(codes, nan=GAP), strata).count
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(strata)
     freedom = max(1, (table.shape[0] - 1) * (table.shape[1] - 1))
     excess = ((table - expected) ** 2 / expected).sum() - freedom
     return len(_levels(codes)) - 1, excess / np.sqrt(2 * freedom)

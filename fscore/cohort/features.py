@@ -10,13 +10,11 @@ import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.errors import InputError
-from fscore.spec import Value
-from fscore.tables.levels import match_levels, named_levels
-from fscore.tables.lookup import ColumnLookup
+from fscore.schema import Value
+from fscore.tables.levels import named_levels
+from fscore.tables.lookup import ColumnLookup, among, recode
 from fscore.tables.table import Table
 
-UNSEEN = -1
-"""The code of a level that no training row has."""
 STRAY_CELLS = 10
 """Text in this many cells of a numeric column is taken as gaps, however short the table."""
 LARGEST = 1e100
@@ -79,7 +77,7 @@ class Features:
                 raise InputError(
                     "not_numeric",
                     f"Column {column.name!r} is used as a number, but most of its values are not "
-                    "numbers. Mend the column, or change its kind in `kinds`.",
+                    "numbers. Correct the column, or change its kind in `kinds`.",
                 )
         numbers = numbers[rows].clip(-LARGEST, LARGEST)
         if numeric.all():
@@ -94,18 +92,3 @@ class Features:
                 since = table.dates(found)[rows] - np.datetime64("1970-01-01")
                 values[:, place] = since / np.timedelta64(1, "D")
         return values
-
-
-def among(table: Table, name: str, values: Sequence[Value]) -> Bools:
-    """The rows where a column has one of these values. `""` stands for a gap."""
-    codes, levels = table.categories(name)
-    named = np.zeros(len(levels) + 1, dtype=bool)
-    named[named_levels(values, [*levels, ""])] = True
-    return named[codes]
-
-
-def recode(table: Table, name: str, levels: list[str]) -> Floats:
-    """Each row's place in `levels` however it is spelled, `UNSEEN`, or NaN for a gap."""
-    codes, spellings = table.categories(name)
-    lookup = [UNSEEN if place is None else place for place in match_levels(spellings, levels)]
-    return np.array([*lookup, np.nan])[codes]

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fscore.arrays import Bools, Floats
-from fscore.cohort.features import among
+from fscore.arrays import Bools
 from fscore.cohort.linkage import Linkage
 from fscore.cohort.roles import Roles
 from fscore.cohort.stack import Stack
 from fscore.errors import InputError
-from fscore.outcomes.classification.outcome import unlabelled_levels
 from fscore.spec import Holdout, Question
-from fscore.tables.levels import named_levels
-from fscore.tables.lookup import ColumnLookup, unmatched_drops
+from fscore.tables.lookup import ColumnLookup, among, unmatched_drops
 from fscore.tables.table import Table
 
 
@@ -39,12 +36,13 @@ class Flow:
             name: unmatched_drops(name, values, tables[0].categories(_name(tables[0], name))[1])
             for name, values in question.drop_rows.items()
         }
-        codes, levels = stack.categories(roles.target)
-        unknown = set(unlabelled_levels(question, roles, levels) if check_values else [])
+        codes, levels = stack.categories(roles.target.name)
+        unknown = set(roles.target.unknown(levels) if check_values else [])
         self.unknown_outcomes = [
             levels[c] for c in np.unique(codes[kept & (codes >= 0)]) if levels[c] in unknown
         ]
-        y = _outcomes(question, levels, unknown)[codes]
+        known = [level not in unknown for level in levels]
+        y = np.append(np.where(known, roles.target.numbers(levels), np.nan), np.nan)[codes]
         labelled = kept & ~np.isnan(y)
 
         linkage = Linkage(question, roles, stack, y, inspect=link_rows)
@@ -88,15 +86,6 @@ def _kept(question: Question, table: Table) -> Bools:
     for name, values in question.drop_rows.items():
         kept &= ~among(table, _name(table, name), values)
     return kept
-
-
-def _outcomes(question: Question, levels: list[str], unknown: set[str]) -> Floats:
-    """A class for each level of the target and then for a gap; NaN where there is none."""
-    classes = np.arange(len(levels) + 1.0)
-    if question.positive_label:
-        classes = np.isin(classes, named_levels(question.positive_label, levels)).astype(float)
-    classes[[*(level in unknown for level in levels), True]] = np.nan
-    return classes
 
 
 def _held(holdout: Holdout | None, table: Table) -> Bools:

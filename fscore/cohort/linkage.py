@@ -48,7 +48,7 @@ class Linkage:
         self.found = self.found or self.filled
         self.group = roles.group if question.group is not None else self.found or roles.group
         self.patient_columns = list(dict.fromkeys(filter(None, [*self._named, self.found])))
-        self.gaps = self._gaps(self.group) & ~stack.lacks(self.group or roles.target)
+        self.gaps = self._gaps(self.group) & ~stack.lacks(self.group or roles.target.name)
         """The rows that have no value of the group."""
 
     @property
@@ -160,7 +160,7 @@ class Linkage:
 
     @cached_property
     def _witnesses(self) -> list[Key]:
-        target, kinds = self._roles.target, ("numeric", "categorical")
+        target, kinds = self._roles.target.name, ("numeric", "categorical")
         columns = [c for c in self._stack.columns.values() if c.kind in kinds and c.name != target]
         return [*(self._stack.key(c.name) for c in _some(columns)), Key(target, self._y, True)]
 
@@ -168,7 +168,7 @@ class Linkage:
     def _possible_keys(self) -> list[Column]:
         roles = self._roles
         measured = {name for name, kind in roles.kinds.items() if kind == "numeric"}
-        barred = {roles.target, roles.holdout, *roles.required, *measured}
+        barred = {roles.target.name, roles.holdout, *roles.required, *measured}
         return [
             column
             for column in self._stack.columns.values()

@@ -10,11 +10,15 @@ from fscore.spec import Search
 from fscore.tables.lookup import ColumnLookup
 
 
+def column_costs(search: Search, header: ColumnLookup, names: list[str]) -> list[float]:
+    priced = {header.find(name, "costs").name: cost for name, cost in search.costs.items()}
+    return [priced.get(name, 0.0) for name in names]
+
+
 def panel_constraints(
     search: Search, header: ColumnLookup, candidates: list[str], required: Collection[str]
 ) -> Constraints:
-    priced = {header.find(name, "costs").name: cost for name, cost in search.costs.items()}
-    costs = np.array([priced.get(name, 0.0) for name in candidates])
+    costs = np.array(column_costs(search, header, candidates))
     forced = np.array([name in required for name in candidates])
     most = min(search.max_features or len(candidates), len(candidates))
     budget = np.inf if search.max_cost is None else search.max_cost

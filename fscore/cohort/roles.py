@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from fscore.errors import InputError
+from fscore.errors import InputError, listing
+from fscore.outcomes.base import Target
+from fscore.outcomes.kinds import target_of
 from fscore.result import LeftOut
-from fscore.spec import Holdout, Question, Value
-from fscore.tables.lookup import ColumnLookup, absent, listing, unknown_values
-from fscore.tables.profile import MAX_LISTED_LEVELS, Column, Profile
-
-MAX_WHOLE_CLASSES = 20
-MAX_DECIMAL_CLASSES = 5
+from fscore.schema import Value
+from fscore.spec import Holdout, Question
+from fscore.tables.lookup import ColumnLookup
+from fscore.tables.profile import Column, Profile
 
 _WHY = {
     "identifier": "It numbers or names rows, so it says nothing about a new patient.",
@@ -37,7 +37,7 @@ def leave_out(name: str, reason: str) -> LeftOut:
 class Roles:
     """The part that each column plays in a question."""
 
-    target: str
+    target: Target
     group: str | None
     holdout: str | None
     candidates: dict[str, str]
@@ -56,8 +56,10 @@ def assign_roles(question: Question, profile: Profile, holdout: Holdout | None =
         header.find(name, "missing_values").name: [_typed(v) for v in values if v != ""]
         for name, values in question.missing_values.items()
     }
-    target = header.find(question.target, "target")
-    _check_target(question, target, kinds.get(target.name) == "categorical")
+    named = header.find(question.target, "target")
+    target = target_of(
+        named, question.positive_label, missing.get(named.name), kinds.get(named.name)
+    )
     group = _group(question, header, profile, target.name)
 
     taken = {target.name: "target"}
@@ -92,7 +94,7 @@ def assign_roles(question: Question, profile: Profile, holdout: Holdout | None =
     if not candidates:
         raise no_candidates(left_out)
     divider = header.find(holdout.column, "holdout").name if holdout and holdout.column else None
-    return Roles(target.name, group, divider, candidates, required, kinds, missing, left_out)
+    return Roles(target, group, divider, candidates, required, kinds, missing, left_out)
 
 
 def no_candidates(left_out: list[LeftOut]) -> InputError:
@@ -116,30 +118,6 @@ def _kind(column: Column, override: str | None) -> str:
         return "date"
     numeric = column.kind == "numeric" or (column.kind != "categorical" and column.whole)
     return override or ("numeric" if numeric else "categorical")
-
-
-def _check_target(question: Question, target: Column, categorical: bool) -> None:
-    if target.distinct < 2:
-        raise InputError(
-            "one_class",
-            f"target: {target.name!r} has {'one class' if target.distinct else 'no value'}. "
-            "Name a column with at least two classes.",
-        )
-    if question.positive_label:
-        if target.levels and (unknown := absent(question.positive_label, target.levels)):
-            raise unknown_values("positive_label", target.name, unknown, target.levels)
-        return
-    most = MAX_LISTED_LEVELS
-    if target.kind == "numeric" and not categorical:
-        most = MAX_WHOLE_CLASSES if target.whole else MAX_DECIMAL_CLASSES
-    if target.distinct > most or (target.levels and max(target.levels.values()) == 1):
-        raise InputError(
-            "continuous_target",
-            f"target: {target.name!r} has {target.distinct:,} different values, so it looks "
-            "continuous rather than a set of classes. Cut it into classes, or pick values with "
-            f"`positive_label`. For up to {MAX_LISTED_LEVELS} class codes, make it `categorical` "
-            "in `kinds`.",
-        )
 
 
 def _group(question: Question, header: ColumnLookup, profile: Profile, target: str) -> str | None:

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from fscore.arrays import Floats, Ints
+from fscore.arrays import Ints
 from fscore.result import Result
 from fscore.tables.export import write_csv
 from fscore.tables.lookup import ColumnLookup
@@ -17,12 +16,6 @@ def panel_data(result: Result, table: Table) -> bytes:
     """Every row, cut down to the identifiers, the group, the panel and the target."""
     target = ColumnLookup(table.profile).find(result.provenance.spec.target, "target").name
     return write_csv(_with_identifiers(table, [result.group, *result.features, target]))
-
-
-def risk_columns(risks: Floats, labels: Ints, classes: list[str]) -> dict[str, Any]:
-    names = ["risk"] if len(classes) == 2 else [f"risk_{name}" for name in classes]
-    shown = risks.T[-len(names) :]
-    return {"predicted": np.array(classes)[labels], **dict(zip(names, shown, strict=True))}
 
 
 def rows_csv(table: Table, rows: Ints, group: str | None, columns: Mapping[str, Any]) -> bytes:

@@ -1,7 +1,6 @@
 """A job as runs: the final one on all rows, and one for each outer fold."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -9,32 +8,42 @@ from numpy.random import Generator
 
 from fscore.arrays import Bools, Ints
 from fscore.cohort.cohort import Cohort
+from fscore.cohort.panel_limits import column_costs
 from fscore.cohort.splits import cross_splits, sample
-from fscore.jobs.plan import Combined, Report, versions
-from fscore.jobs.run_records import FinalOutput, FoldOutput, Trial
+from fscore.jobs.exports import rows_csv
+from fscore.jobs.plan import Combined, versions
 from fscore.jobs.spec_checks import check, check_patients
 from fscore.methods.search import Selection, search
 from fscore.models.equation import write_out
 from fscore.models.fitting import PanelModel, fit_model
-from fscore.outcomes.classification.calibration import restate
-from fscore.outcomes.classification.metrics import errors, score_of, threshold
-from fscore.outcomes.classification.performance import Predicted
-from fscore.result import FrontPanel, Provenance, Result, Rows, UsedClassifier
+from fscore.notes import by_severity
+from fscore.result import FrontPanel, OnIteration, Provenance, Result, Rows
+from fscore.schema import Record
 from fscore.scoring.design import Split
-from fscore.scoring.learners import Logistic
+from fscore.scoring.learners import UsedLearner
 from fscore.spec import Filter, Spec
 from fscore.tables.table import Table
 from fscore.threads import single_threaded
-from fscore.validation.cohort_notes import by_severity, cohort_notes, new_table_notes
-from fscore.validation.folds import Folds
+from fscore.validation.cohort_notes import cohort_notes, new_table_notes
+from fscore.validation.folds import FoldOutput, Folds, PanelPredictions
 from fscore.validation.gaps import gap_notes
-from fscore.validation.leaks import find_leaks, substitutes
+from fscore.validation.leaks import find_leaks
 from fscore.validation.performance import performance
+from fscore.validation.substitutes import substitutes
 from fscore.validation.verdicts import holdout_notes, validation_notes
 
 # Each use of the seed has a stream of its own, so that no run depends on another.
 _OUTER, _SEARCH, _MODEL, _BASELINE = range(4)
-_NOT_REPORTED_AS_IS = {"searched", "front", "notes", "classifier", "holdout", "easy"}
+
+
+class FinalOutput(Record):
+    """Of the run on all rows."""
+
+    result: Result
+    """Without the validation and the hold-out's performance."""
+    holdout: PanelPredictions | None
+    easy: bool
+    """As in `Leaks`."""
 
 
 class JobPlan:
@@ -54,25 +63,20 @@ class JobPlan:
             check_values=inspect,
         )
         self._hashes = table.profile.sha256, holdout.profile.sha256 if holdout else None
-        y, groups = self.cohort.training.y, self.cohort.training.groups
+        strata, groups = self.cohort.training.strata, self.cohort.training.groups
         check_patients(len(np.unique(groups)), spec)
-        self._everyone = np.arange(len(y))
+        self._everyone = np.arange(len(strata))
         self._splits = [
             split
             for repeat in range((spec.repeats or 1) if spec.outer_folds else 0)
-            for split in cross_splits(y, groups, spec.outer_folds, self._rng(_OUTER, repeat))
+            for split in cross_splits(strata, groups, spec.outer_folds, self._rng(_OUTER, repeat))
         ]
 
     @property
     def labels(self) -> list[str]:
         return self.spec.labels
 
-    @cached_property
-    def threshold(self) -> float | None:
-        binary = len(self.cohort.classes) == 2
-        return threshold(self.spec.metric, self.cohort.priors) if binary else None
-
-    def run(self, index: int, report: Report, threads: int = 1) -> bytes:
+    def run(self, index: int, report: OnIteration, threads: int = 1) -> bytes:
         train = self._splits[index - 1].train if index else self._everyone
         with single_threaded():
             found = search(
@@ -84,55 +88,28 @@ class JobPlan:
     def combine(self, outputs: Sequence[bytes]) -> Combined[Result]:
         spec, cohort = self.spec, self.cohort
         final = FinalOutput.model_validate_json(outputs[0])
-        notes = [
-            *final.notes,
-            *cohort_notes(cohort, spec, final.searched, final.classifier.fit_rows),
-        ]
-        validation, validated, holdout, front, rows = None, None, None, final.front, None
-        if self._splits:
-            folds = Folds(
-                cohort, spec, self._splits, [*map(FoldOutput.model_validate_json, outputs[1:])]
-            )
-            with single_threaded():
-                validation, validated = folds.validation(final.features), folds.predicted
-                notes[:0] = validation_notes(validation, validated, final.features, final.easy)
-            front = [p.model_copy(update={"score": folds.score_at(p.size)}) for p in front]
-            rows = folds.predictions()
-        if (held := cohort.held) and final.holdout:
-            risks = final.holdout.risks(len(cohort.classes))[None]
-            predicted = Predicted(risks, held.y, held.groups, cohort.priors, spec.metric)
-            with single_threaded():
-                holdout = performance(predicted, held, cohort, spec)
-                notes += holdout_notes(holdout, predicted, validated)
-        mask = self.mask(final.features)
+        result, notes, validated, rows = final.result, final.result.notes, None, None
+        with single_threaded():
+            if self._splits:
+                fold_outputs = [*map(FoldOutput.model_validate_json, outputs[1:])]
+                folds = Folds(cohort, spec, self._splits, fold_outputs)
+                validation, validated = folds.validation(result.features), folds.assessment
+                notes[:0] = validation_notes(validation, validated, result.features, final.easy)
+                front = [p.updated(score=folds.score_at(p.size)) for p in result.front]
+                result = result.updated(validation=validation, front=front)
+                training = cohort.training
+                rows = rows_csv(training.table, training.rows, cohort.group, folds.columns())
+            if cohort.held and final.holdout:
+                predictions = final.holdout.predictions(cohort.outcome.outputs)
+                held = cohort.assess(cohort.held, predictions[None], spec.metric)
+                holdout = performance(held, cohort.held, cohort, spec)
+                notes += holdout_notes(holdout, held, validated)
+                result = result.updated(holdout=holdout)
         # A classifier object does not survive JSON, so the spec's own is reported.
-        classifier = spec.classifier if final.classifier.name == "custom" else final.classifier
-        costs = {cohort.header.find(name, "costs").name: cost for name, cost in spec.costs.items()}
-        result = Result(
-            **{name: value for name, value in final if name not in _NOT_REPORTED_AS_IS},
-            candidates=cohort.features.names,
-            mask=mask.tolist(),
-            cost=sum(costs.get(name, 0) for name in final.features) if costs else None,
-            metric=spec.metric,
-            classes=dict(zip(cohort.classes, np.bincount(cohort.training.y).tolist(), strict=True)),
-            class_values=cohort.class_values,
-            positive_class=None if self.threshold is None else cohort.classes[1],
-            threshold=self.threshold,
-            validation=validation,
-            holdout=holdout,
-            front=front,
-            classifier=classifier,
-            group=cohort.group,
-            rows=self._rows(final.searched),
-            left_out=cohort.left_out,
-            missing_values=cohort.missing_values,
-            notes=by_severity(notes),
-            provenance=Provenance(
-                sha256=self._hashes[0],
-                holdout_sha256=self._hashes[1],
-                spec=spec,
-                versions=versions(),
-            ),
+        classifier = spec.classifier if result.classifier.name == "custom" else result.classifier
+        provenance = result.provenance.updated(spec=spec)
+        result = result.updated(
+            notes=by_severity(notes), classifier=classifier, provenance=provenance
         )
         return Combined(result, rows)
 
@@ -140,7 +117,7 @@ class JobPlan:
         chosen = set(features)
         return np.array([name in chosen for name in self.cohort.features.kinds])
 
-    def final_model(self, mask: Bools, classifier: UsedClassifier) -> PanelModel:
+    def final_model(self, mask: Bools, classifier: UsedLearner) -> PanelModel:
         """The same model every time, so that it never has to be stored."""
         with single_threaded():
             return fit_model(self.cohort, self._everyone, mask, classifier, self._rng(_MODEL, 0))
@@ -152,49 +129,70 @@ class JobPlan:
         return list(compress(self.cohort.features.kinds, mask.tolist()))
 
     def _final(self, found: Selection) -> FinalOutput:
-        spec, cohort, mask = self.spec, self.cohort, found.chosen.mask
+        spec, cohort, mask, learner = self.spec, self.cohort, found.chosen.mask, found.classifier
+        training, held, features = cohort.training, cohort.held, self._names(mask)
+        metric = cohort.outcome.metrics[spec.metric]
+        summary = cohort.outcome.summary(training.table, training.rows, training.y)
+        threshold = cohort.outcome.threshold(cohort.priors, spec.metric)
         leaks = find_leaks(cohort, found)
         notes, equation, holdout = [*leaks.notes, *gap_notes(cohort, mask)], None, None
-        logistic, held = isinstance(found.classifier, Logistic), cohort.held
-        if logistic or held:
-            model, panel = self.final_model(mask, found.classifier), cohort.features.keep(mask)
-        if logistic:
-            equation = write_out(model, panel, cohort.classes, self.threshold)
+        if learner.linear or held:
+            model, panel = self.final_model(mask, learner), cohort.features.keep(mask)
+        if learner.linear:
+            equation = write_out(model, panel, list(summary["classes"]), threshold)
         if held:
-            holdout = Trial.of(mask, model.risks(held.values[:, mask]))
+            holdout = PanelPredictions.of(mask, model.risks(held.values[:, mask]))
             notes += new_table_notes(held.table, panel) if self._hashes[1] else []
-        return FinalOutput(
-            features=self._names(mask),
+        result = Result(
+            features=features,
+            candidates=cohort.features.names,
+            mask=mask.tolist(),
+            cost=sum(column_costs(spec, cohort.header, features)) if spec.costs else None,
+            metric=spec.metric,
             fitness=found.chosen.fitness,
-            search_score=score_of(spec.metric, found.chosen.error),
+            search_score=metric.score(found.chosen.error),
             evaluations=found.evaluations,
             scored=found.scored,
             stopped_by=found.stopped_by,
-            classifier=found.classifier,
-            searched=len(found.rows),
+            **summary,
+            threshold=threshold,
+            validation=None,
+            holdout=None,
             front=[
                 FrontPanel(
                     size=np.count_nonzero(panel.mask),
                     features=self._names(panel.mask),
-                    search_score=score_of(spec.metric, panel.error),
+                    search_score=metric.score(panel.error),
                     score=None,
                 )
                 for panel in found.front
             ],
             substitutes=substitutes(found.design, mask, cohort.features.names),
+            classifier=learner,
             model=equation,
-            holdout=holdout,
-            notes=notes,
-            easy=leaks.easy,
+            group=cohort.group,
+            rows=self._rows(len(found.rows)),
+            left_out=cohort.left_out,
+            missing_values=cohort.missing_values,
+            notes=[*notes, *cohort_notes(cohort, spec, len(found.rows), learner.fit_rows)],
+            provenance=Provenance(
+                sha256=self._hashes[0],
+                holdout_sha256=self._hashes[1],
+                spec=spec,
+                versions=versions(),
+            ),
         )
+        return FinalOutput(result=result, holdout=holdout, easy=leaks.easy)
 
     def _fold(self, index: int, found: Selection, threads: int) -> FoldOutput:
         cohort, (train, test) = self.cohort, self._splits[index - 1]
 
-        def trial(mask: Bools) -> Trial:
+        def predict(mask: Bools) -> PanelPredictions:
             model = fit_model(cohort, train, mask, found.classifier, self._rng(_MODEL, index))
             risks = model.risks(cohort.training.values[np.ix_(test, mask)])
-            return Trial.of(mask, restate(risks, model.priors, cohort.priors))
+            return PanelPredictions.of(
+                mask, cohort.outcome.shift_priors(risks, model.priors, cohort.priors)
+            )
 
         ranked = found
         if not isinstance(self.spec.algorithm, Filter):
@@ -204,10 +202,10 @@ class JobPlan:
             )
             ranked = search(cohort, settings, train, self._rng(_SEARCH, index), threads=threads)
         return FoldOutput(
-            chosen=trial(found.chosen.mask),
+            chosen=predict(found.chosen.mask),
             baselines={
-                "all_features": trial(np.ones_like(found.chosen.mask)),
-                "filter": trial(ranked.chosen.mask),
+                "all_features": predict(np.ones_like(found.chosen.mask)),
+                "filter": predict(ranked.chosen.mask),
             },
             front=self._outer_front(found, test, self._rng(_BASELINE, index)),
         )
@@ -215,12 +213,14 @@ class JobPlan:
     def _outer_front(self, found: Selection, test: Ints, rng: Generator) -> dict[int, float]:
         """A front has dozens of panels, so the search's own scorer fits them."""
         train = found.rows[: self.spec.search_rows or found.classifier.search_rows]
-        test = sample(test, self.cohort.training.y, found.classifier.search_rows, rng)
+        test = sample(test, self.cohort.training.strata, found.classifier.search_rows, rng)
         design = self.cohort.design(train, test)
         split = Split(np.arange(len(train)), len(train) + np.arange(len(test)))
         masks = np.array([panel.mask for panel in found.front])
         risks = found.classifier.scorer(design, [split], int(rng.integers(2**32)))(masks)
-        outer = errors(self.spec.metric, risks, design.y[split.test], found.design.priors)
+        outer = design.outcome.metrics[self.spec.metric].errors(
+            risks, design.y[split.test], found.design.priors
+        )
         return dict(zip(masks.sum(axis=1).tolist(), outer.tolist(), strict=True))
 
     def _rows(self, searched: int) -> Rows:

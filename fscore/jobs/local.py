@@ -7,32 +7,18 @@ from threading import Event
 from typing import Any
 
 from fscore.errors import InputError
+from fscore.jobs.arguments import name_columns, split_options
 from fscore.jobs.job import JobPlan
 from fscore.jobs.plan import Combined, Plan, R_co
-from fscore.result import Point, Result
+from fscore.result import Point
 from fscore.schema import parse
 from fscore.spec import Spec
-from fscore.tables.lookup import name_columns
-from fscore.tables.profile import ReadOptions
 from fscore.tables.reading import read_table
 from fscore.tables.sources import Source, is_source
 from fscore.threads import single_threaded
 
-Progress = Callable[[str, Point], None]
+OnProgress = Callable[[str, Point], None]
 """Hears each iteration, with the label of its run."""
-
-
-def select(
-    data: Source, *, threads: int = 1, progress: Progress | None = None, **fields: Any
-) -> Result:
-    """Choose a panel from a table, and validate that choice.
-
-    `data` is a path, bytes, an open file, or a table of pandas, polars or Arrow.
-    `fields` are those of `fscore.Spec`, of which only `target` is required, and those of
-    `fscore.ReadOptions`. Here `holdout` may also be a second such table, and
-    `classifier` any scikit-learn classifier. The result is the same for any `threads`.
-    """
-    return run_plan(plan_job(data, fields), threads, progress).result
 
 
 def plan_job(data: Source, fields: Mapping[str, Any]) -> JobPlan:
@@ -44,15 +30,8 @@ def plan_job(data: Source, fields: Mapping[str, Any]) -> JobPlan:
     return JobPlan(parse(Spec, name_columns(rest)), read_table(data, options), second)
 
 
-def split_options(fields: Mapping[str, Any]) -> tuple[ReadOptions, dict[str, Any]]:
-    """The read options among the fields, and the other fields."""
-    rest = dict(fields)
-    options = {name: rest.pop(name) for name in ReadOptions.model_fields if name in rest}
-    return parse(ReadOptions, options), rest
-
-
 def run_plan(
-    plan: Plan[R_co], threads: int = 1, progress: Progress | None = None
+    plan: Plan[R_co], threads: int = 1, progress: OnProgress | None = None
 ) -> Combined[R_co]:
     """Threads take a run each, or share the search when there is only one."""
     if not isinstance(threads, Integral) or threads < 1:

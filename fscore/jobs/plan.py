@@ -1,17 +1,14 @@
 """Work cut into runs that can be computed anywhere, in any order, and then combined."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from fscore.result import Point
+from fscore.result import OnIteration
 from fscore.schema import Record
 
 R_co = TypeVar("R_co", bound=Record, covariant=True)
-
-Report = Callable[[Point], None]
-"""Hears each iteration of a run. It may raise to stop the run."""
 
 
 class Combined(NamedTuple, Generic[R_co]):
@@ -29,7 +26,7 @@ class Plan(Protocol[R_co]):
     def labels(self) -> list[str]:
         """A name for each run."""
 
-    def run(self, index: int, report: Report, threads: int = 1) -> bytes:
+    def run(self, index: int, report: OnIteration, threads: int = 1) -> bytes:
         """Compute one run. The output is plain data, never a pickle."""
 
     def combine(self, outputs: Sequence[bytes]) -> Combined[R_co]:

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fscore.jobs.exports import risk_columns, rows_csv
+from fscore.jobs.exports import rows_csv
 from fscore.jobs.job import JobPlan
-from fscore.jobs.plan import Combined, Report
+from fscore.jobs.plan import Combined
 from fscore.jobs.spec_checks import check_prediction
-from fscore.outcomes.classification.metrics import decide
-from fscore.result import Prediction, Result
+from fscore.notes import by_severity
+from fscore.result import OnIteration, Prediction, Result
 from fscore.tables.table import Table
 from fscore.threads import single_threaded
-from fscore.validation.cohort_notes import by_severity, new_table_notes
+from fscore.validation.cohort_notes import new_table_notes
 
 
 class PredictionPlan:
@@ -31,13 +31,13 @@ class PredictionPlan:
     def labels(self) -> list[str]:
         return ["predict"]
 
-    def run(self, index: int, report: Report, threads: int = 1) -> bytes:
+    def run(self, index: int, report: OnIteration, threads: int = 1) -> bytes:
         cohort, rows = self._job.cohort, np.arange(self._new.profile.rows)
         values = self._panel.read(self._new, rows)
         with single_threaded():
             risks = self._job.final_model(self._mask, self._result.classifier).risks(values)
-        labels = decide(self._result.metric, risks, cohort.priors)
-        return rows_csv(self._new, rows, cohort.group, risk_columns(risks, labels, cohort.classes))
+        columns = cohort.outcome.predicted_columns(risks, cohort.priors, self._result.metric)
+        return rows_csv(self._new, rows, cohort.group, columns)
 
     def combine(self, outputs: Sequence[bytes]) -> Combined[Prediction]:
         prediction = Prediction(

@@ -4,20 +4,16 @@ from collections.abc import Iterable
 
 from fscore.cohort.panel_limits import panel_constraints
 from fscore.cohort.roles import Roles, assign_roles
-from fscore.errors import InputError
-from fscore.optimizers.base import Optimizer
-from fscore.outcomes.classification.outcome import unlabelled_levels
+from fscore.errors import InputError, listing
 from fscore.result import Result
 from fscore.scoring.learners import Custom
 from fscore.spec import Holdout, Spec
-from fscore.tables.lookup import ColumnLookup, absent, listing, unknown_values, unmatched_drops
+from fscore.tables.lookup import ColumnLookup, absent, unknown_values, unmatched_drops
 from fscore.tables.profile import MAX_LISTED_LEVELS, Profile
 
 SMALL_TABLE_ROWS = 500
 SMALL_TABLE_REPEATS = 3
 MIN_PATIENTS = 4
-RANKED_SEARCH_MASKS = 3000
-"""About the most that `auto` or `filter` asks for in one run."""
 
 
 def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
@@ -25,8 +21,12 @@ def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
     header = ColumnLookup(profile)
     roles = assign_roles(spec, profile, spec.holdout)
     panel_constraints(spec, header, list(roles.candidates), roles.required)
-    if isinstance(spec.algorithm, Optimizer):
-        spec.algorithm.check(len(roles.candidates))
+    spec.algorithm.check(len(roles.candidates))
+    if roles.target.task not in spec.classifier.tasks:
+        raise InputError(
+            "unsupported_classifier",
+            f"classifier: `{spec.classifier.name}` cannot do {roles.target.task}. Name another.",
+        )
     if isinstance(spec.classifier, Custom) and spec.classifier.model is None:
         raise InputError("custom_classifier", "classifier: name one, such as `logistic`.")
     patients = header.find(roles.group, "group") if roles.group else None
@@ -50,10 +50,7 @@ def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
 
 def workload(spec: Spec, profile: Profile) -> int:
     """About how many masks all the runs of a checked job ask for."""
-    masks = RANKED_SEARCH_MASKS
-    if isinstance(spec.algorithm, Optimizer):
-        roles = assign_roles(spec, profile, spec.holdout)
-        masks = spec.algorithm.evaluations(len(roles.candidates))
+    masks = spec.algorithm.evaluations(len(assign_roles(spec, profile, spec.holdout).candidates))
     return min(masks, spec.max_evaluations or masks) * len(spec.labels)
 
 
@@ -87,14 +84,10 @@ def _check_breakdowns(spec: Spec, header: ColumnLookup, roles: Roles) -> None:
             raise InputError(
                 "not_numeric", f"compare: {column.name!r} is {column.kind}. Name a numeric score."
             )
-        target = header.find(roles.target, "target")
-        dropped = [
-            v for name, vs in spec.drop_rows.items() if header.get(name) is target for v in vs
-        ]
-        levels = list(target.levels or ())
-        dropped += unlabelled_levels(spec, roles, levels)
-        if not spec.positive_label and len(absent(levels, dropped)) > 2:
-            raise InputError("not_binary", "compare needs two classes. Set `positive_label`.")
+    if spec.compare:
+        column = roles.target.column
+        lists = (values for name, values in spec.drop_rows.items() if header.get(name) is column)
+        roles.target.check_comparable([value for values in lists for value in values])
 
 
 def _check_holdout(holdout: Holdout, header: ColumnLookup) -> None:
@@ -110,7 +103,7 @@ def _check_holdout(holdout: Holdout, header: ColumnLookup) -> None:
 
 
 def _check_second_table(spec: Spec, roles: Roles, holdout: Profile) -> None:
-    needed = [roles.target, *roles.candidates, *spec.subgroups, *spec.compare, *spec.drop_rows]
+    needed = [roles.target.name, *roles.candidates, *spec.subgroups, *spec.compare, *spec.drop_rows]
     _check_present([*needed, roles.group] if roles.group else needed, holdout, "The hold-out table")
 
 

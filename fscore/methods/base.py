@@ -1,23 +1,23 @@
-"""The seam between a run and its way of searching, and the adapter for optimizers."""
+"""The seam between a run and its way of searching."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.optimizers.base import Optimizer
-from fscore.result import UsedClassifier
+from fscore.outcomes.metric import Metric
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Design, Split
+from fscore.scoring.learners import UsedLearner
 from fscore.scoring.objective import BudgetSpent, Found, Objective
-from fscore.spec import Metric, Search
+from fscore.spec import Search
 
 
 @dataclass
-class Task:
+class SearchContext:
     """What a method gets: a run's training design, and ways to score masks on one budget."""
 
     design: Design
@@ -31,15 +31,19 @@ class Task:
     _objectives: list[Objective] = field(init=False, default_factory=list)
     _tried: int = field(init=False, default=0)
 
-    def objective(self, classifier: UsedClassifier) -> Objective:
+    @property
+    def metric(self) -> Metric:
+        return self.design.outcome.metrics[self.settings.metric]
+
+    def objective(self, classifier: UsedLearner) -> Objective:
         """The job's own objective for this classifier."""
         objective = self._make(classifier, self.design, self.splits, self.constraints)
         self._objectives.append(objective)
         return objective
 
-    def trial(
+    def try_masks(
         self,
-        classifier: UsedClassifier,
+        classifier: UsedLearner,
         design: Design,
         splits: Sequence[Split],
         masks: Bools,
@@ -68,7 +72,7 @@ class Task:
 
     def _make(
         self,
-        classifier: UsedClassifier,
+        classifier: UsedLearner,
         design: Design,
         splits: Sequence[Split],
         constraints: Constraints,
@@ -81,7 +85,7 @@ class Task:
             design,
             splits,
             classifier.scorer(design, splits, int(self.rng.integers(2**32))),
-            metric=metric or self.settings.metric,
+            metric=metric or self.metric,
             alpha=1 if metric else self.settings.alpha,
             constraints=constraints,
             rng=self.rng,
@@ -96,20 +100,9 @@ class Step(NamedTuple):
     population: Floats
     """The fitness of the masks that this iteration holds."""
     chosen: Found
-    classifier: UsedClassifier
+    classifier: UsedLearner
     by_size: dict[int, Found]
 
 
-def optimize(task: Task, optimizer: Optimizer, classifier: UsedClassifier) -> Iterator[Step]:
-    """Any optimizer as a method: its answer is the objective's best mask."""
-    objective = task.objective(classifier)
-    population, reported = None, 0
-    try:
-        for population in optimizer.search(objective, task.rng):
-            reported = objective.evaluations
-            yield Step(population, objective.best, classifier, objective.by_size)
-    except BudgetSpent:
-        if objective.evaluations > reported:
-            last = np.array([objective.best.fitness]) if population is None else population
-            yield Step(last, objective.best, classifier, objective.by_size)
-        raise
+Method = Callable[[SearchContext, Any, Any], Iterator[Step]]
+"""Given the spec's `algorithm` and `classifier`, yields at least one step."""

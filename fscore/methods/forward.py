@@ -16,19 +16,19 @@ def forward_order(
 ) -> Ints:
     """The required features, then each time the one that most lowers the penalised squared error.
 
-    The responses are the standardised class indicators. A step extends the Cholesky factor of
+    The outcome's responses are standardised. A step extends the Cholesky factor of
     `x'x + penalty` by a row, so it costs one pass over the design and nothing is refitted.
     Each column's penalty has `shrink` times its sum of squares. `weights` scale the gains.
     """
     x = design.x - design.x.mean(axis=0)
-    y = np.eye(design.classes, dtype=x.dtype)[design.y]
+    y = design.responses
     y = (y - y.mean(axis=0)) / np.maximum(y.std(axis=0), 1e-6)
     squares = np.einsum("ij,ij->j", x, x)
     penalty = RIDGE_ROWS + shrink * squares
     covariance, variance = x.T @ y, squares + penalty
     residual, extra = float(np.vdot(y, y)), np.diff(design.starts) - 1
     factor = np.empty((0, x.shape[1]), x.dtype)
-    free, room, order = np.ones(design.features, dtype=bool), constraints.max_cost, []
+    free, room, order = np.ones(design.features, dtype=bool), constraints.allowance, []
 
     for _ in range(steps):
         gains = np.add.reduceat((covariance**2).sum(axis=1) / variance, design.starts[:-1])
@@ -64,7 +64,7 @@ def curved(design: Design) -> Design:
     places = np.r_[0, np.cumsum(1 + numeric)]
     both = x.repeat(1 + numeric, axis=1)
     both[:, places[:-1][numeric]], both[:, places[:-1][numeric] + 1] = line, bend
-    return Design(both, places[design.starts], design.y, design.classes)
+    return Design(both, places[design.starts], design.y, design.outcome)
 
 
 def _standard(x: Floats) -> Floats:

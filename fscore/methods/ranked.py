@@ -12,17 +12,16 @@ import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.cohort.splits import cross_splits
-from fscore.methods.base import Step, Task
+from fscore.methods.base import SearchContext, Step
 from fscore.methods.forward import curved
-from fscore.methods.rankings import Rankings, narrow
-from fscore.result import UsedClassifier
+from fscore.methods.rankings import Rankings
+from fscore.outcomes.metric import Metric
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Split
-from fscore.scoring.learners import Knn, Logistic, RandomForest
+from fscore.scoring.learners import Knn, Logistic, RandomForest, UsedLearner
 from fscore.scoring.objective import Found, Objective
-from fscore.spec import Metric
+from fscore.spec import Auto, AutoClassifier, ClassifierField, Filter
 
-AUTO_SEARCH_ROWS = 20_000
 AUTO_MAX_SIZE = 50
 FILTER_MAX_SIZE = 100
 PRICE = 0.026
@@ -36,44 +35,49 @@ class Route(NamedTuple):
     """A ranking, and the classifier that its panels are for."""
 
     order: Callable[[Rankings], Ints]
-    classifier: UsedClassifier
-    final: UsedClassifier | None = None
+    classifier: UsedLearner
+    final: UsedLearner | None = None
     """A larger form of the classifier, for the model itself."""
     handicap: float = 0
     """The lead that it must show over a plainer route, times the square root of the rows."""
 
 
-def filter_search(task: Task, classifier: UsedClassifier) -> Iterator[Step]:
-    sizes, alpha = _sizes(task.constraints, FILTER_MAX_SIZE), task.settings.alpha
-    prices = (1 - alpha) / alpha * sizes / task.design.features
-    routes = [Route(lambda by: by.alone, classifier)]
-    return _validate(task, routes, task.splits, task.settings.metric, sizes, prices)
+def filter_search(
+    context: SearchContext, algorithm: Filter, classifier: UsedLearner
+) -> Iterator[Step]:
+    sizes, alpha = _sizes(context.constraints, FILTER_MAX_SIZE), context.settings.alpha
+    prices = (1 - alpha) / alpha * sizes / context.design.features
+    routes = [Route(lambda by: by.univariate, classifier)]
+    return _validate(context, routes, context.splits, context.metric, sizes, prices)
 
 
-def auto_search(task: Task, named: UsedClassifier | None) -> Iterator[Step]:
+def auto_search(
+    context: SearchContext, algorithm: Auto, classifier: ClassifierField
+) -> Iterator[Step]:
     """Compares by ROC AUC, which small folds measure with less noise than any count of errors."""
-    y, splits = task.design.y, list(task.splits)
+    named = None if isinstance(classifier, AutoClassifier) else classifier
+    y, splits = context.design.y, list(context.splits)
     forest = RandomForest(trees=TRIAL_TREES, max_depth=12, min_leaf=min(20, max(3, len(y) // 600)))
     final = None if named else forest.model_copy(update={"trees": FINAL_TREES})
     routes = [
         Route(lambda by: by.linear, named or Logistic(c=0.1)),
-        Route(lambda by: by.alone, named or Logistic(c=0.1)),
-        Route(lambda by: by.bent, named or forest, final, handicap=0.1),
+        Route(lambda by: by.univariate, named or Logistic(c=0.1)),
+        Route(lambda by: by.nonlinear, named or forest, final, handicap=0.1),
         Route(lambda by: by.forest, named or forest, final, handicap=0.1),
         Route(lambda by: by.neighbours, named or Knn(k=11), handicap=0.2),
     ]
-    if task.constraints.max_cost < np.inf:
-        routes.append(Route(lambda by: by.thrifty, routes[0].classifier))
+    if context.constraints.max_cost < np.inf:
+        routes.append(Route(lambda by: by.cost_effective, routes[0].classifier))
     if len(y) < FEW_ROWS and len(splits) > 1:
-        splits += cross_splits(y, task.groups, len(splits), task.rng)
-    sizes = _sizes(task.constraints, AUTO_MAX_SIZE)
-    precise = task.settings.metric == "average_precision"
-    metric: Metric = "average_precision" if precise else "roc_auc"
-    return _validate(task, routes, splits, metric, sizes, PRICE * np.log(5 + sizes))
+        splits += cross_splits(context.design.strata, context.groups, len(splits), context.rng)
+    sizes = _sizes(context.constraints, AUTO_MAX_SIZE)
+    own = context.metric
+    metric = own if own.guides_search else context.design.outcome.discrimination
+    return _validate(context, routes, splits, metric, sizes, PRICE * np.log(5 + sizes))
 
 
 def _validate(
-    task: Task,
+    context: SearchContext,
     routes: Sequence[Route],
     splits: Sequence[Split],
     metric: Metric,
@@ -81,34 +85,34 @@ def _validate(
     prices: Floats,
 ) -> Iterator[Step]:
     """An iteration per split, each answering with the route and size that lead so far."""
-    bent = cache(lambda: curved(task.design))
-    overall = Rankings(task, np.arange(len(task.design.y)), bent)
+    nonlinear = cache(lambda: curved(context.design))
+    overall = Rankings(context, np.arange(len(context.design.y)), nonlinear)
 
     @cache
     def settled(leader: int) -> tuple[Objective, Bools]:
         route = routes[leader]
-        return task.objective(route.classifier), _panels(task, route.order(overall), sizes)
+        return context.objective(route.classifier), _panels(context, route.order(overall), sizes)
 
     def answer(leader: int, place: int, whole_front: bool) -> Step:
         route, (objective, panels) = routes[leader], settled(leader)
         asked = panels if whole_front else panels[place : place + 1]
-        task.afford(len(asked))
+        context.afford(len(asked))
         fitness = objective(asked).fitness
-        own, alpha = fitness[place if whole_front else 0], task.settings.alpha
+        own, alpha = fitness[place if whole_front else 0], context.settings.alpha
         error = (own - (1 - alpha) * panels[place].mean()) / alpha
         chosen = Found(panels[place], float(own), float(np.clip(error, 0, 1)))
         return Step(fitness, chosen, route.final or route.classifier, objective.by_size)
 
     yield answer(0, 0, whole_front=False)
-    handicaps = np.array([[route.handicap] for route in routes]) / np.sqrt(len(task.design.y))
+    handicaps = np.array([[route.handicap] for route in routes]) / np.sqrt(len(context.design.y))
     total = np.zeros((len(routes), len(sizes)))
     for done, split in enumerate(splits, 1):
-        rankings = Rankings(task, split.train, bent)
+        rankings = Rankings(context, split.train, nonlinear)
         for row, route in zip(total, routes, strict=True):
-            panels = _panels(task, route.order(rankings), sizes)
+            panels = _panels(context, route.order(rankings), sizes)
             used = np.flatnonzero(panels.any(axis=0))
-            design = narrow(task.design, slice(None), used)
-            row += task.trial(route.classifier, design, [split], panels[:, used], metric)
+            design = context.design.take(slice(None), used)
+            row += context.try_masks(route.classifier, design, [split], panels[:, used], metric)
         loss = total / done + prices + handicaps
         # One size can lead by luck, so a route is judged by its four best.
         leader = int(np.sort(loss)[:, :4].sum(axis=1).argmin())
@@ -124,14 +128,14 @@ def _sizes(constraints: Constraints, most: int) -> Ints:
     return np.array(sizes)
 
 
-def _panels(task: Task, order: Ints, sizes: Ints) -> Bools:
+def _panels(context: SearchContext, order: Ints, sizes: Ints) -> Bools:
     """For each size, the required features and then the first of `order` that fit the budget."""
-    limits = task.constraints
+    limits = context.constraints
     place = np.where(limits.required, 0, len(order))
-    taken, room = int(limits.required.sum()), limits.max_cost - limits.costs @ limits.required
+    taken, room = int(limits.required.sum()), limits.allowance - limits.costs @ limits.required
     for feature in order[~limits.required[order]]:
         if taken == sizes[-1]:
             break
-        if round(room - limits.costs[feature], 9) >= 0:
+        if limits.costs[feature] <= room:
             place[feature], taken, room = taken, taken + 1, room - limits.costs[feature]
-    return limits.repair(place < sizes[:, None], place < taken, task.rng)
+    return limits.repair(place < sizes[:, None], place < taken, context.rng)

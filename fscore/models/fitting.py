@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.cohort.cohort import Cohort
 from fscore.cohort.splits import cross_splits, sample
-from fscore.outcomes.classification.calibration import Calibration, fit_calibration, restate
-from fscore.result import UsedClassifier
+from fscore.outcomes.classification.calibration import Calibration, fit_calibration
+from fscore.scoring.learners import UsedLearner
 
 CALIBRATION_FOLDS = 5
 SLOPES = (0.1, 5.0)
@@ -29,6 +28,7 @@ class PanelModel:
     pipeline: Pipeline
     priors: Floats
     calibration: Calibration | None = None
+    linear: bool = False
 
     def risks(self, values: Floats) -> Floats:
         """A probability per class of the cohort, from the values of the panel's columns."""
@@ -42,7 +42,7 @@ class PanelModel:
         if self.calibration is None:
             risks[:, estimator.classes_] = self.pipeline.predict_proba(values)
             return risks
-        if isinstance(estimator, LogisticRegression):
+        if self.linear:
             logs = self.pipeline.decision_function(values)
             logs = logs if logs.ndim == 2 else np.column_stack([np.zeros(len(logs)), logs])
         else:
@@ -55,7 +55,7 @@ def fit_model(
     cohort: Cohort,
     train: Ints,
     mask: Bools,
-    classifier: UsedClassifier,
+    classifier: UsedLearner,
     rng: Generator,
     *,
     calibrated: bool = True,
@@ -63,7 +63,7 @@ def fit_model(
     """Fit the classifier's scikit-learn twin on the `train` rows of `cohort.training`."""
     values, y, groups = cohort.training.values, cohort.training.y, cohort.training.groups
     rows, seed = sample(train, y, classifier.fit_rows, rng), int(rng.integers(2**32))
-    priors = np.bincount(y[rows], minlength=len(cohort.classes)) / len(rows)
+    priors = cohort.outcome.priors(y[rows])
     present = priors > 0
     estimator = classifier.estimator(seed, len(rows)) if present.sum() > 1 else DummyClassifier()
     pipeline = make_pipeline(cohort.encoder(rows, mask), estimator)
@@ -81,13 +81,15 @@ def fit_model(
         np.bincount(design.y[train], minlength=len(priors)) / len(train) for train, _ in splits
     ]
     trained_at = np.repeat(shares, [len(test) for _, test in splits], axis=0)
-    votes = restate(votes, trained_at, priors)[:, present]
-    if isinstance(estimator, LogisticRegression):
+    votes = cohort.outcome.shift_priors(votes, trained_at, priors)[:, present]
+    if classifier.linear:
         logs = np.log(np.maximum(votes, 1e-7))
     else:
         logs = _smooth_logs(votes, priors[present])
     tested = (np.cumsum(present) - 1)[design.y[np.concatenate([split.test for split in splits])]]
-    return PanelModel(pipeline, priors, fit_calibration(logs, tested, SLOPES, STIFFNESS))
+    return PanelModel(
+        pipeline, priors, fit_calibration(logs, tested, SLOPES, STIFFNESS), classifier.linear
+    )
 
 
 def _smooth_logs(votes: Floats, priors: Floats) -> Floats:

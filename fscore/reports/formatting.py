@@ -1,17 +1,12 @@
 """Numbers and metrics as people read them, on a page or a terminal."""
 
+from fscore.outcomes.classification import metrics
 from fscore.result import Interval
 
 UNDEFINED = "\N{EN DASH}"
 
-METRICS = {
-    "balanced_accuracy": ("Balanced accuracy", "Share called correctly, averaged over the classes"),
-    "accuracy": ("Accuracy", "Share of all rows called correctly"),
-    "roc_auc": ("ROC AUC", "Chance that a case gets a higher risk than a non-case"),
-    "average_precision": ("Average precision", "Share of flagged rows that are cases, on average"),
-    "f1": ("F1", "Harmonic mean of sensitivity and positive predictive value"),
-    "mcc": ("Matthews correlation", "Agreement of calls with outcomes; 0 is chance"),
-    "brier": ("Brier score", "Mean squared error of the risks; lower is better"),
+METRICS: dict[str, tuple[str, str]] = {
+    **{name: (metric.title, metric.meaning) for name, metric in metrics.METRICS.items()},
     "sensitivity": ("Sensitivity", "Share of cases that are flagged"),
     "specificity": ("Specificity", "Share of non-cases that are cleared"),
     "ppv": ("Positive predictive value", "Share of flagged rows that are cases"),

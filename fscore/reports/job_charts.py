@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from fscore.outcomes.classification.curves import Curves
 from fscore.reports.drawing import ACCENT, CONTRAST, MUTED, chart
 from fscore.reports.formatting import METRICS
-from fscore.result import Curves, Performance, Point, Result
+from fscore.result import Performance, Point, Result
 
 _THIRD = 2.6, 2.6
 _ROUND = [1, 2, 5, 10]

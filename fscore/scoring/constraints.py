@@ -33,13 +33,18 @@ class Constraints:
         """Anything but the empty mask."""
         return cls(np.zeros(features, bool), 1, features, np.zeros(features), inf)
 
+    @property
+    def allowance(self) -> float:
+        """What a panel may spend: `max_cost`, with room for the rounding of a sum."""
+        return self.max_cost * (1 + _ROUNDING)
+
     def allows(self, masks: Bools) -> Bools:
         sizes = np.bitwise_count(np.packbits(masks, axis=-1)).sum(axis=-1)
         allowed: Bools = (sizes >= self.min_features) & (sizes <= self.max_features)
         if len(self._required):
             allowed &= masks[..., self._required].all(axis=-1)
         if self.max_cost < inf:
-            allowed &= (masks * self.costs).sum(axis=-1) <= self.max_cost * (1 + 2 * _ROUNDING)
+            allowed &= (masks * self.costs).sum(axis=-1) <= self.allowance * (1 + _ROUNDING)
         return allowed
 
     def repair(self, masks: Bools, best: Bools, rng: Generator) -> Bools:
@@ -61,7 +66,7 @@ class Constraints:
                 self._cheapest,
                 self.max_features,
                 np.array(self.costs, float),
-                self.max_cost * (1 + _ROUNDING),
+                self.allowance,
                 rng.integers(2**64, size=1, dtype=np.uint64),
             )
         return repaired

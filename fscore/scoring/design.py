@@ -1,12 +1,13 @@
-"""The numbers that a search works on, and the seam to the classifiers that score them."""
+"""The numbers that a search works on, and the seam to the learners that score them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from fscore.arrays import Bools, Floats, Ints
+from fscore.arrays import Bools, Floats, Ints, Targets
+from fscore.outcomes.base import Outcome
 
 
 @dataclass(frozen=True)
@@ -17,17 +18,29 @@ class Design:
     """Rows by design columns; float32, C order, finite."""
     starts: Ints
     """Feature `f` is the block of design columns `starts[f]:starts[f + 1]`, never empty."""
-    y: Ints
-    """Class codes. A class may have no row here."""
-    classes: int
+    y: Targets
+    """The outcome of each row. A class may have no row here."""
+    outcome: Outcome
 
     @property
     def features(self) -> int:
         return len(self.starts) - 1
 
     @property
+    def outputs(self) -> int:
+        return self.outcome.outputs
+
+    @property
     def priors(self) -> Floats:
-        return np.bincount(self.y, minlength=self.classes) / len(self.y)
+        return self.outcome.priors(self.y)
+
+    @property
+    def strata(self) -> Ints:
+        return self.outcome.strata(self.y)
+
+    @property
+    def responses(self) -> Floats:
+        return self.outcome.responses(self.y)
 
     @property
     def owners(self) -> Ints:
@@ -38,6 +51,15 @@ class Design:
         """Widen masks over features to masks over design columns."""
         return np.repeat(masks, np.diff(self.starts), axis=-1)
 
+    def take(self, rows: Ints | slice, features: Ints | None = None) -> "Design":
+        """The design of some rows, and of some features in the order given."""
+        if features is None:
+            return replace(self, x=self.x[rows], y=self.y[rows])
+        widths = np.diff(self.starts)[features]
+        starts = np.r_[0, np.cumsum(widths)]
+        columns = np.repeat(self.starts[features] - starts[:-1], widths) + np.arange(starts[-1])
+        return Design(self.x.take(columns, axis=1)[rows], starts, self.y[rows], self.outcome)
+
 
 class Split(NamedTuple):
     """Row numbers to fit on, and row numbers to predict."""
@@ -47,8 +69,8 @@ class Split(NamedTuple):
 
 
 Scorer = Callable[[Bools], Floats]
-"""Masks (batch, features) to class probabilities (batch, tested rows, classes).
+"""Masks (batch, features) to predictions (batch, tested rows, outputs).
 
 The tested rows are the test rows of the scorer's splits, one split after another. A mask's
-probabilities depend on neither its batch nor earlier calls, and threads may call at once.
+predictions depend on neither its batch nor earlier calls, and threads may call at once.
 """

@@ -5,7 +5,7 @@ it. No tree is stored: test rows descend while it grows, and a branch that none 
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,14 +16,20 @@ from fscore.compiled.kernel import inlined, kernel
 from fscore.compiled.lanes import LANES, aligned, load, store
 from fscore.scoring.design import Design, Split
 
-if TYPE_CHECKING:
-    from fscore.scoring.learners import RandomForest
-
 _BINS = 64
 _GROUP = 4
 """Columns counted in one pass. Alone, each addition to a busy bin would wait for the last."""
 _DRAWS_PER_ROW = 1.58
 """The mean number of times that a bootstrap draws a row that it draws at all: 1 / (1 - 1 / e)."""
+
+
+class ForestSettings(Protocol):
+    @property
+    def trees(self) -> int: ...
+    @property
+    def max_depth(self) -> int: ...
+    @property
+    def min_leaf(self) -> int: ...
 
 
 class _Forest(NamedTuple):
@@ -62,10 +68,10 @@ class _Tree(NamedTuple):
 
 class ForestScorer:
     def __init__(
-        self, design: Design, splits: Sequence[Split], forest: "RandomForest", seed: int
+        self, design: Design, splits: Sequence[Split], forest: ForestSettings, seed: int
     ) -> None:
         self._forest = _plant(design, forest)
-        self._owners, self._classes = design.owners, design.classes
+        self._owners, self._classes = design.owners, design.outputs
         self._splits = [Split(*(np.array(rows, np.int64) for rows in split)) for split in splits]
         self._seeds = _seeds(seed, len(splits))
 
@@ -80,10 +86,10 @@ class ForestScorer:
         return risks
 
 
-def importances(design: Design, forest: "RandomForest", seed: int) -> Floats:
+def importances(design: Design, forest: ForestSettings, seed: int) -> Floats:
     """Each feature's share of the Gini impurity that a forest on all the rows removes."""
     rows, gains = np.arange(len(design.y)), np.zeros(design.x.shape[1])
-    votes = np.empty((0, design.classes), np.float32)
+    votes = np.empty((0, design.outputs), np.float32)
     columns = np.arange(len(gains))
     _grow(_plant(design, forest), columns, rows, rows[:0], _seeds(seed, 1)[0], votes, gains)
     return np.add.reduceat(gains, design.starts[:-1]) / (gains.sum() or 1.0)
@@ -93,7 +99,7 @@ def _seeds(seed: int, count: int) -> Ints:
     return np.random.default_rng(seed).integers(2**63, size=count)
 
 
-def _plant(design: Design, forest: "RandomForest") -> _Forest:
+def _plant(design: Design, forest: ForestSettings) -> _Forest:
     columns = np.array(design.x.T, order="C")
     return _Forest(
         *_cut(columns, np.sort(columns)),

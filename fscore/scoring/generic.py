@@ -23,7 +23,7 @@ class GenericScorer:
 
     def __call__(self, masks: Bools) -> Floats:
         tested = sum(len(split.test) for split in self.splits)
-        risks = np.empty((len(masks), tested, self.design.classes), np.float32)
+        risks = np.empty((len(masks), tested, self.design.outputs), np.float32)
         with config_context(assume_finite=True):
             for out, columns in zip(risks, self.design.columns(masks), strict=True):
                 x = self.design.x[:, columns]
@@ -32,7 +32,7 @@ class GenericScorer:
 
     def _predict(self, x: Floats, split: Split) -> Floats:
         known, y = x[split.train], self.design.y[split.train]
-        counts = np.bincount(y, minlength=self.design.classes)
+        counts = np.bincount(y, minlength=self.design.outputs)
         risks: Floats = np.tile(counts / len(y), (len(split.test), 1))
         # Some classifiers refuse one class or constant columns; the priors are all there is then.
         if len(split.test) and counts.max() < len(y) and (known != known[0]).any():

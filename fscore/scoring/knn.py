@@ -58,7 +58,7 @@ class KnnScorer:
                 _lay_out(design, [split.test, split.train], range(start, end), k, rng)
                 for split, start, end in zip(splits, starts, starts[1:], strict=False)
             ]
-        self._k, self._owners, self._shape = k, design.owners, (starts[-1], design.classes)
+        self._k, self._owners, self._shape = k, design.owners, (starts[-1], design.outputs)
 
     def __call__(self, masks: Bools) -> Floats:
         risks = np.zeros((len(masks), *self._shape), np.float32)
@@ -83,7 +83,7 @@ def _lay_out(
     slots = np.concatenate(parts)[np.pad(order, (0, padding), "edge")]
     table = lanes.by_column(design.x, slots)
     lows = table.min(axis=(1, 2))
-    label_bits = (int(design.classes) - 1).bit_length()
+    label_bits = (int(design.outputs) - 1).bit_length()
     tags = (k + np.arange(len(slots)) % LANES) << label_bits | design.y[slots]
     tags[len(order) :] = _FAR
     return _Layout(

@@ -1,4 +1,4 @@
-"""The classifiers that a spec can name: parameters, search scorer and scikit-learn twin.
+"""The learners that a spec can name as its `classifier`: their parameters, scorer and fit.
 
 Reading a spec must not load Numba or scikit-learn, so each method imports what it needs.
 """
@@ -15,9 +15,13 @@ from fscore.schema import Record
 from fscore.scoring.design import Design, Scorer, Split
 
 
-class Classifier(Record):
-    """A way to predict classes. The first line of a subclass's docstring is its public summary."""
+class Learner(Record):
+    """A way to fit a model. The first line of a subclass's docstring is its public summary."""
 
+    tasks: ClassVar[frozenset[str]] = frozenset({"classification"})
+    """The kinds of outcome that it can predict."""
+    linear: ClassVar[bool] = False
+    """Its log-odds are a weighted sum of the design's columns, so the result has its equation."""
     search_rows: ClassVar[int] = 2_000
     """Past this many rows, a search works on a sample."""
     fit_rows: ClassVar[int] = 50_000
@@ -34,7 +38,7 @@ class Classifier(Record):
         """The unfitted scikit-learn twin for `rows` training rows. It has `predict_proba`."""
 
 
-class Knn(Classifier):
+class Knn(Learner):
     """The vote of the k nearest rows, by Euclidean distance."""
 
     search_rows: ClassVar[int] = 8_000
@@ -54,9 +58,10 @@ class Knn(Classifier):
         return KNeighborsClassifier(min(self.k, rows), algorithm="brute")
 
 
-class Logistic(Classifier):
+class Logistic(Learner):
     """Logistic regression with a ridge penalty; multinomial past two classes."""
 
+    linear: ClassVar[bool] = True
     search_rows: ClassVar[int] = 10_000
     fit_rows: ClassVar[int] = 200_000
 
@@ -75,7 +80,7 @@ class Logistic(Classifier):
         return LogisticRegression(C=self.c, tol=1e-6, max_iter=5_000)
 
 
-class RandomForest(Classifier):
+class RandomForest(Learner):
     """The mean of trees grown on bootstrap samples, each split from a few random columns."""
 
     search_rows: ClassVar[int] = 3_000
@@ -105,7 +110,7 @@ class RandomForest(Classifier):
         )
 
 
-class Svm(Classifier):
+class Svm(Learner):
     """A support vector machine, its margins turned into probabilities."""
 
     search_rows: ClassVar[int] = 1_000
@@ -125,7 +130,7 @@ class Svm(Classifier):
         return PlattScaled(SVC(C=self.c, kernel=self.kernel))
 
 
-class DecisionTree(Classifier):
+class DecisionTree(Learner):
     """One tree of Gini splits."""
 
     search_rows: ClassVar[int] = 5_000
@@ -145,7 +150,7 @@ class DecisionTree(Classifier):
         )
 
 
-class AdaBoost(Classifier):
+class AdaBoost(Learner):
     """Boosted one-split trees, their margins turned into probabilities."""
 
     name: Literal["adaboost"] = "adaboost"
@@ -161,7 +166,7 @@ class AdaBoost(Classifier):
         return PlattScaled(Boosted(n_estimators=self.trees, learning_rate=rate, random_state=state))
 
 
-class Bagging(Classifier):
+class Bagging(Learner):
     """The mean of full trees grown on bootstrap samples."""
 
     name: Literal["bagging"] = "bagging"
@@ -174,7 +179,7 @@ class Bagging(Classifier):
         return BaggingClassifier(n_estimators=self.trees, random_state=_state(seed))
 
 
-class Custom(Classifier):
+class Custom(Learner):
     """A classifier object given in Python. It is never stored or sent."""
 
     name: Literal["custom"] = "custom"
@@ -201,7 +206,9 @@ class Custom(Classifier):
         return adopt(self.model, _state(seed))
 
 
-AnyClassifier = Knn | Logistic | RandomForest | Svm | DecisionTree | AdaBoost | Bagging
+AnyLearner = Knn | Logistic | RandomForest | Svm | DecisionTree | AdaBoost | Bagging
+"""The registry."""
+UsedLearner = AnyLearner | SkipJsonSchema[Custom]
 
 
 def _state(seed: int) -> int:

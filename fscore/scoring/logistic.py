@@ -74,14 +74,14 @@ class LogisticScorer:
         self._problem = _Problem(
             design.y[self._slots].astype(np.int32).reshape(-1, LANES),
             np.array(weights, np.float32).reshape(len(splits), -1, LANES),
-            np.array([np.bincount(design.y[s.train], minlength=design.classes) for s in splits]),
+            np.array([np.bincount(design.y[s.train], minlength=design.outputs) for s in splits]),
             np.concatenate([split.test for split in splits]).astype(np.int64),
             np.cumsum([0, *(len(split.test) for split in splits)]),
             1 / c,
         )
 
     def __call__(self, masks: Bools) -> Floats:
-        shape = len(masks), len(self._problem.tests), self._design.classes
+        shape = len(masks), len(self._problem.tests), self._design.outputs
         risks, columns = np.empty(shape, np.float32), masks.take(self._owners, axis=1)
         for kept, out in zip(columns, risks, strict=True):
             table, squares, chosen = self._table, self._squares, kept.nonzero()[0]

@@ -4,24 +4,21 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
 from time import perf_counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from fscore.arrays import Bools, Floats
-from fscore.outcomes.classification.metrics import judge
+from fscore.outcomes.metric import Metric
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Design, Scorer, Split
-
-if TYPE_CHECKING:
-    from fscore.spec import Metric
 
 _MEMO_BYTES = 2**26
 _ENTRY_BYTES = 150
 """What a dict spends on an entry, apart from the key's own bytes."""
 _CHUNK_CELLS = 2**22
-"""The most probabilities, or mask bits, in one call to the scorer."""
+"""The most predictions, or mask bits, in one call to the scorer."""
 _WORTH_SHARING = 5e-4
 """Seconds. A shorter batch ends sooner on one thread than it takes to wake others."""
 
@@ -52,7 +49,7 @@ class Objective:
         splits: Sequence[Split],
         scorer: Scorer,
         *,
-        metric: "Metric",
+        metric: Metric,
         alpha: float,
         constraints: Constraints,
         rng: Generator,
@@ -70,12 +67,12 @@ class Objective:
         self.scored = 0
         """Masks that the scorer really saw."""
         y = design.y[np.concatenate([split.test for split in splits])]
-        self._scorer, self._judge = scorer, judge(metric, y, design.priors)
+        self._scorer, self._judge = scorer, metric.judge(y, design.priors)
         self._alpha, self._rng = alpha, rng
         self._budget = max_evaluations
         self._memo: dict[bytes, float] = {}
         self._capacity = _MEMO_BYTES // (self.features // 8 + _ENTRY_BYTES)
-        self._chunk = max(_CHUNK_CELLS // max(len(y) * design.classes, design.x.shape[1]), 1)
+        self._chunk = max(_CHUNK_CELLS // max(len(y) * design.outputs, design.x.shape[1]), 1)
         self._threads, self._seconds_per_mask = threads, inf
         # The pool's threads end when the objective is collected.
         self._pool = ThreadPoolExecutor(threads) if threads > 1 else None

@@ -8,8 +8,14 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, model_vali
 from fscore.optimizers.base import Swarm
 from fscore.optimizers.random import Random
 from fscore.schema import Record
-from fscore.scoring.learners import Knn
-from fscore.spec import Algorithm, Auto, AutoClassifier, Classifier, Name
+from fscore.spec import (
+    Algorithm,
+    AutoClassifier,
+    ClassifierField,
+    Name,
+    check_pairing,
+    default_classifier,
+)
 from fscore.studies.protocols import Protocol
 
 ALL_FEATURES = "all_features"
@@ -24,7 +30,7 @@ class Contender(Record):
 
     name: str = Field(max_length=50)
     """An algorithm, or `all_features` for no selection."""
-    classifier: Classifier | None = None
+    classifier: ClassifierField | None = None
     """The default is the study's."""
     label: Name | None = None
     """Its name in the results. The default tells it from the other entries."""
@@ -52,11 +58,12 @@ class Contender(Record):
     def _runs(self) -> Self:
         if self.name == ALL_FEATURES and self.parameters:
             raise ValueError(f"{ALL_FEATURES} takes no parameters")
-        if not isinstance(self.algorithm, Auto) and isinstance(self.classifier, AutoClassifier):
-            raise ValueError("classifier `auto` needs algorithm `auto`; name a classifier")
+        check_pairing(self.algorithm, self.classifier)
         return self
 
-    def filled(self, protocol: Protocol, classifier: Classifier | None, budget: int | None) -> Self:
+    def filled(
+        self, protocol: Protocol, classifier: ClassifierField | None, budget: int | None
+    ) -> Self:
         """With every parameter stated, except the iterations that a budget will decide."""
         parameters: dict[str, Any] = {}
         if self.name != ALL_FEATURES:
@@ -66,7 +73,7 @@ class Contender(Record):
         if budget and self.budgeted:
             parameters.pop("iterations", None)
         if classifier is None or isinstance(classifier, AutoClassifier):
-            classifier = AutoClassifier() if self.name == "auto" else Knn()
+            classifier = default_classifier(self.name)
         return self.model_copy(update=parameters | {"classifier": self.classifier or classifier})
 
 
@@ -99,7 +106,7 @@ def labelled(contenders: Sequence[Contender]) -> list[Contender]:
     return [each.model_copy(update={"label": each.label or label(each)}) for each in contenders]
 
 
-def _describe(classifier: Classifier | None) -> str:
+def _describe(classifier: ClassifierField | None) -> str:
     changed = classifier.model_dump(exclude_defaults=True) if classifier else {}
     return " ".join(
         [classifier.name if classifier else "", *(f"{k}={v}" for k, v in changed.items())]

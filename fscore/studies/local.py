@@ -1,4 +1,4 @@
-"""Run a study in this process."""
+"""Plan a study on the tables that a Python caller gives."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
@@ -6,43 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from fscore.errors import InputError
-from fscore.jobs.local import Progress, run_plan, split_options
+from fscore.jobs.arguments import name_columns, split_options
 from fscore.schema import parse
 from fscore.spec import Question
 from fscore.studies.plan import StudyPlan
-from fscore.studies.result import StudyResult
 from fscore.studies.spec import StudySpec, check
-from fscore.tables.lookup import name_columns
 from fscore.tables.profile import ReadOptions
 from fscore.tables.reading import read_table
 from fscore.tables.sources import Source, is_source
 
-Dataset = Source | Mapping[str, Any]
-Datasets = Source | Sequence[Dataset] | Mapping[str, Dataset]
+StudyTable = Source | Mapping[str, Any]
+StudyTables = Source | Sequence[StudyTable] | Mapping[str, StudyTable]
 
 _PER_DATASET = {*Question.model_fields, *ReadOptions.model_fields}
 
 
-def study(
-    datasets: Datasets,
-    algorithms: Sequence[Any] = (),
-    *,
-    threads: int = 1,
-    progress: Progress | None = None,
-    **fields: Any,
-) -> StudyResult:
-    """Compare algorithms on some tables, over splits that they all share.
-
-    `datasets` is a list, or a dict by name. Each is a table, as `select` takes it, or a dict with
-    one as `data` and that table's own `name`, `target` and other data fields. `fields` are
-    those of `StudySpec`, and data fields that all the tables share, such as `target`.
-    The result is the same for any `threads`.
-    """
-    plan = plan_study(datasets, {"algorithms": algorithms, **fields})
-    return run_plan(plan, threads, progress).result
-
-
-def plan_study(datasets: Datasets, fields: Mapping[str, Any]) -> StudyPlan:
+def plan_study(datasets: StudyTables, fields: Mapping[str, Any]) -> StudyPlan:
     """Read the tables, and check the study against them."""
     shared = {key: value for key, value in fields.items() if key in _PER_DATASET}
     tables, entries = {}, []
@@ -61,7 +40,7 @@ def plan_study(datasets: Datasets, fields: Mapping[str, Any]) -> StudyPlan:
     return StudyPlan(check(spec, {key: table.profile for key, table in tables.items()}), tables)
 
 
-def _entries(datasets: Datasets) -> list[dict[str, Any]]:
+def _entries(datasets: StudyTables) -> list[dict[str, Any]]:
     def entry(dataset: object) -> dict[str, Any]:
         return dict(dataset) if isinstance(dataset, Mapping) else {"data": dataset}
 

@@ -7,12 +7,11 @@ import numpy as np
 
 from fscore.cohort.cohort import Cohort
 from fscore.cohort.splits import cross_splits
-from fscore.jobs.plan import Combined, Report
+from fscore.jobs.plan import Combined
 from fscore.jobs.spec_checks import check_patients
 from fscore.methods.search import search
 from fscore.models.fitting import fit_model
-from fscore.outcomes.classification.performance import Predicted
-from fscore.result import Point
+from fscore.result import OnIteration, Point
 from fscore.scoring.design import Split
 from fscore.spec import Spec
 from fscore.studies.contenders import ALL_FEATURES
@@ -42,7 +41,7 @@ class StudyPlan:
     def labels(self) -> list[str]:
         return self.study.labels
 
-    def run(self, index: int, report: Report, threads: int = 1) -> bytes:
+    def run(self, index: int, report: OnIteration, threads: int = 1) -> bytes:
         dataset, run, contender = self._trials[index]
         seed, points = self.study.seed, list[Point]()
         cheats = PROTOCOLS[self.study.protocol].searches_test_rows
@@ -62,7 +61,8 @@ class StudyPlan:
             risks = model.risks(cohort.training.values[np.ix_(test, mask)])
 
         y, groups = cohort.training.y[test], cohort.training.groups[test]
-        predicted = Predicted(risks[None], y, groups, model.priors, job.metric)
+        assessment = cohort.outcome.assess(risks[None], y, groups, model.priors, job.metric)
+        scores = {name: assessment.score(metric) for name, metric in assessment.metrics.items()}
         seen = cheats and contender.name != ALL_FEATURES
         searched = len(found.rows) - (len(test) if cheats else 0)
         points = [points[at] for at in spaced(len(points) - 1, MAX_KEPT_POINTS)]
@@ -73,10 +73,10 @@ class StudyPlan:
                 run=run,
                 classifier=found.classifier.name,
                 scored_on="searched_rows" if seen else "untouched_rows",
-                score=predicted.score(job.metric),
-                accuracy=predicted.score("accuracy"),
-                balanced_accuracy=predicted.score("balanced_accuracy"),
-                roc_auc=predicted.score("roc_auc"),
+                score=scores[job.metric],
+                accuracy=scores.get("accuracy"),
+                balanced_accuracy=scores.get("balanced_accuracy"),
+                roc_auc=scores.get("roc_auc"),
                 fitness=found.chosen.fitness,
                 size=np.count_nonzero(mask),
                 evaluations=found.evaluations,
@@ -105,8 +105,8 @@ class StudyPlan:
 
     def _split(self, cohort: Cohort, job: Spec, run: int) -> Split:
         """Each five runs test on the five folds of one shuffle, and so on every row once."""
-        y, groups = cohort.training.y, cohort.training.groups
+        strata, groups = cohort.training.strata, cohort.training.groups
         check_patients(len(np.unique(groups)), job)
         shuffle, fold = divmod(run - 1, FOLDS)
         rng = np.random.default_rng([self.study.seed, _SPLIT, shuffle])
-        return cross_splits(y, groups, FOLDS, rng)[fold]
+        return cross_splits(strata, groups, FOLDS, rng)[fold]

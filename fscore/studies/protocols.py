@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from fscore.optimizers.base import Swarm
 from fscore.optimizers.space import Positional
+from fscore.outcomes.metric import MetricName
 from fscore.schema import Record
-from fscore.spec import Metric
 
 ProtocolName = Literal["nested", "mda-paper", "desfo-paper"]
 
@@ -23,7 +23,7 @@ class Protocol:
     description: str
     algorithms: tuple[str, ...]
     runs: int
-    metric: Metric
+    metric: MetricName
     budget: int | None = None
     population: int | None = None
     transfer: str | None = None

@@ -2,9 +2,8 @@
 
 from typing import Literal
 
-from fscore.result import Note
-from fscore.schema import Record
-from fscore.spec import Value
+from fscore.notes import Note
+from fscore.schema import Record, Value
 from fscore.studies.spec import StudySpec
 
 Measure = Literal["score", "accuracy", "fitness", "size"]

@@ -9,9 +9,10 @@ from pydantic import Field
 
 from fscore.errors import InputError, LimitError
 from fscore.optimizers.base import Swarm
+from fscore.outcomes.metric import MetricName
 from fscore.schema import Record
 from fscore.scoring.learners import Logistic
-from fscore.spec import AutoClassifier, Classifier, Metric, Name, Question, Spec
+from fscore.spec import AutoClassifier, ClassifierField, Name, Question, Spec
 from fscore.studies.contenders import ALL_FEATURES, Contender, Contenders, labelled
 from fscore.studies.protocols import FOLDS, PROTOCOLS, ProtocolName
 from fscore.tables.profile import Profile
@@ -55,9 +56,9 @@ class StudySpec(Record):
     budget: int | None = Field(None, ge=1, le=10**7)
     """Masks that each search asks for, unless it states its own `iterations`. The default is
     4,530 for `nested`; the papers' protocols run 100 iterations instead."""
-    classifier: Classifier | None = None
+    classifier: ClassifierField | None = None
     """For algorithms that name none. The default is `auto` for `auto`, and otherwise `knn`."""
-    metric: Metric | None = None
+    metric: MetricName | None = None
     """The default is `balanced_accuracy`, or `accuracy` for the papers' protocols."""
     alpha: float = Field(0.99, gt=0, le=1)
     """Fitness is `alpha * error + (1 - alpha) * kept share`."""

@@ -12,7 +12,8 @@ import pandas as pd
 from fscore.arrays import Floats, Ints
 from fscore.cohort.cohort import Cohort
 from fscore.jobs.plan import versions
-from fscore.result import Note
+from fscore.notes import Note, by_severity
+from fscore.outcomes.classification.metrics import METRICS
 from fscore.schema import Record
 from fscore.studies import statistics
 from fscore.studies.protocols import PROTOCOLS
@@ -28,7 +29,7 @@ from fscore.studies.result import (
 )
 from fscore.studies.spec import StudyDataset, StudySpec
 from fscore.tables.export import write_csv
-from fscore.validation.cohort_notes import by_severity, cohort_notes
+from fscore.validation.cohort_notes import cohort_notes
 from fscore.validation.gaps import gap_notes
 from fscore.validation.stability import frequency, stability
 
@@ -84,12 +85,14 @@ def runs_csv(result: StudyResult) -> bytes:
 
 
 def _studied(dataset: StudyDataset, cohort: Cohort) -> StudiedDataset:
+    training = cohort.training
+    summary = cohort.outcome.summary(training.table, training.rows, training.y)
     return StudiedDataset(
         name=dataset.name,
         sha256=cohort.training.table.profile.sha256,
         rows=len(cohort.training.y),
         candidates=len(cohort.features.kinds),
-        classes=dict(zip(cohort.classes, np.bincount(cohort.training.y).tolist(), strict=True)),
+        classes=summary["classes"],
         group=cohort.group,
         left_out={column.name: column.reason for column in cohort.left_out},
         missing_values=cohort.missing_values,
@@ -151,7 +154,8 @@ def _convergence(outputs: Sequence[RunOutput]) -> MeanConvergence:
 
 def _compare(study: StudySpec, rows: Sequence[StudyRun], measure: Measure) -> Ranking | None:
     names = [str(each.label) for each in study.algorithms]
-    rises = measure == "accuracy" or (measure == "score" and study.metric != "brier")
+    metric = METRICS[study.metric or PROTOCOLS[study.protocol].metric]
+    rises = measure == "accuracy" or (measure == "score" and metric.higher_is_better)
     losses = _values(rows, measure) * (-1 if rises else 1)
     cube = losses.reshape(len(study.datasets), -1, len(study.contenders))[:, :, : len(names)]
     # A split whose test rows hold one class has no score, for any algorithm.

@@ -1,50 +1,25 @@
 """Find the columns and values that a spec names."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import translate
 from functools import cached_property
-from numbers import Integral
-from typing import Any
 
-from fscore.errors import InputError
-from fscore.spec import Value
-from fscore.tables.levels import fold, level_key, match_levels
+import numpy as np
+
+from fscore.arrays import Bools, Floats
+from fscore.errors import InputError, listing
+from fscore.schema import Value
+from fscore.tables.levels import fold, level_key, match_levels, named_levels
 from fscore.tables.profile import Column, Profile
+from fscore.tables.table import Table
 
+UNSEEN = -1
+"""The code of a level that no training row has."""
 MAX_SPELL_CHECKS = 100
 """A longer list of unknown words was pasted, not typed."""
 MAX_PATTERNS = 200
-
-_NAMING = {"target", "group", "include", "exclude", "require", "subgroups", "compare", "column"}
-
-
-def name_columns(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields with integer labels as names: a DataFrame's column 3 is the table's `"3"`."""
-
-    def name(given: Any) -> Any:
-        if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping):
-            return list(map(name, given))
-        return str(given) if isinstance(given, Integral) and not isinstance(given, bool) else given
-
-    def field(key: str, given: Any) -> Any:
-        if isinstance(given, Mapping):
-            named = {
-                name(inner) if isinstance(inner, Integral) else inner: value
-                for inner, value in given.items()
-            }
-            return name_columns(named) if key == "holdout" else named
-        return name(given) if key in _NAMING else given
-
-    return {key: field(key, given) for key, given in fields.items()}
-
-
-def listing(names: Iterable[str], most: int = 10) -> str:
-    """Quote names for a message."""
-    quoted = [repr(name) for name in names]
-    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + rest
 
 
 class ColumnLookup:
@@ -89,11 +64,11 @@ class ColumnLookup:
 
     def _unknown(self, name: str, field: str) -> InputError:
         if near := get_close_matches(fold(name), self._folded, n=1):
-            mend = f"Did you mean {listing(column.name for column in self._folded[near[0]])}?"
+            hint = f"Did you mean {listing(column.name for column in self._folded[near[0]])}?"
         else:
-            mend = f"Its columns are {listing(self._exact)}."
+            hint = f"Its columns are {listing(self._exact)}."
         return InputError(
-            "unknown_column", f"{field}: {self._table} has no column {name!r}. {mend}"
+            "unknown_column", f"{field}: {self._table} has no column {name!r}. {hint}"
         )
 
 
@@ -124,3 +99,18 @@ def unknown_values(field: str, column: str, values: list[str], levels: Iterable[
         "unknown_value",
         f"{field}: column {column!r} has no value {listing(values)}. It has {listing(levels)}.",
     )
+
+
+def among(table: Table, name: str, values: Sequence[Value]) -> Bools:
+    """The rows where a column has one of these values. `""` stands for a gap."""
+    codes, levels = table.categories(name)
+    named = np.zeros(len(levels) + 1, dtype=bool)
+    named[named_levels(values, [*levels, ""])] = True
+    return named[codes]
+
+
+def recode(table: Table, name: str, levels: list[str]) -> Floats:
+    """Each row's place in `levels` however it is spelled, `UNSEEN`, or NaN for a gap."""
+    codes, spellings = table.categories(name)
+    lookup = [UNSEEN if place is None else place for place in match_levels(spellings, levels)]
+    return np.array([*lookup, np.nan])[codes]

@@ -1,50 +1,28 @@
 """What the analyst should know about a job's rows and columns, and what fscore decided."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from fscore.cohort.cohort import Cohort
-from fscore.cohort.features import UNSEEN, Features
+from fscore.cohort.features import Features
 from fscore.cohort.linkage import MANY_GAPS
-from fscore.result import Note
+from fscore.errors import listing
+from fscore.notes import Note, info, warning
 from fscore.spec import Spec
-from fscore.tables.lookup import ColumnLookup, listing
+from fscore.tables.lookup import UNSEEN, ColumnLookup
 from fscore.tables.table import Table
 
-RARE_CLASS_ROWS = 10
 MAX_NAMED = 10
-
-_SEVERITIES = ["critical", "warning", "info"]
-
-
-def by_severity(notes: Iterable[Note]) -> list[Note]:
-    return sorted(notes, key=lambda note: _SEVERITIES.index(note.severity))
-
-
-def _info(code: str, message: str, *columns: str) -> Note:
-    return Note(code=code, severity="info", message=message, columns=list(columns))
-
-
-def _warning(code: str, message: str, *columns: str) -> Note:
-    return Note(code=code, severity="warning", message=message, columns=list(columns))
 
 
 def cohort_notes(cohort: Cohort, spec: Spec, searched: int, fitted: int) -> Iterator[Note]:
-    used, classes, flow = len(cohort.training.y), cohort.classes, cohort.flow
+    used, flow = len(cohort.training.y), cohort.flow
     if not spec.outer_folds and not spec.holdout:
-        yield _warning(
-            "not_validated", "Nothing was validated, and the search score is optimistic."
-        )
-    counts = zip(classes, np.bincount(cohort.training.y), strict=True)
-    if rare := [name for name, count in counts if count < RARE_CLASS_ROWS]:
-        yield _warning(
-            "rare_classes",
-            f"These classes have fewer than {RARE_CLASS_ROWS} rows, too few to learn or to score "
-            f"well: {listing(rare)}.",
-        )
+        yield warning("not_validated", "Nothing was validated, and the search score is optimistic.")
+    yield from cohort.outcome.doubts(cohort.training.y)
     yield from _patient_notes(cohort, spec)
-    yield from _value_notes(cohort, spec)
+    yield from _value_notes(cohort)
     for code, count, fate in (
         ("rows_dropped", flow.dropped, "were removed by `drop_rows`"),
         ("rows_unlabelled", flow.unlabelled, "have no outcome and were set aside"),
@@ -57,7 +35,7 @@ def cohort_notes(cohort: Cohort, spec: Spec, searched: int, fitted: int) -> Iter
         ("fit_sampled", fitted * (fitted < used), f"of {used:,} were drawn to fit each model"),
     ):
         if count:
-            yield _info(code, f"{count:,} rows {fate}.")
+            yield info(code, f"{count:,} rows {fate}.")
     yield from _cohort_doubts(cohort, spec)
     yield from _reading_notes(cohort.training.table, cohort.features)
 
@@ -69,9 +47,9 @@ def _patient_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:
             f"{name!r} looks like a patient identifier, and `group` lets one patient's rows "
             "fall on both sides of a split. That flatters the score."
         )
-        yield _warning("patients_split", message, name)
+        yield warning("patients_split", message, name)
     if flow.copied:
-        yield _info(
+        yield info(
             "rows_copied",
             f"{flow.copied:,} rows repeat another in all but a few columns, as after a join, so "
             "they were kept with it in every split. Set `group` to false to turn that off.",
@@ -79,7 +57,7 @@ def _patient_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:
     if not (group := flow.group):
         return
     if spec.group is None:
-        yield _info(
+        yield info(
             "group_detected",
             f"{group!r} looks like a patient identifier that repeats, so each patient's "
             "rows were kept together in every split. Set `group` to change that.",
@@ -87,41 +65,35 @@ def _patient_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:
         )
     if flow.filled_down:
         message = f"{group!r} is written on each patient's first row only, and was filled down."
-        yield _warning("group_filled", message, group)
+        yield warning("group_filled", message, group)
     if flow.shares_sites:
         message = (
             f"{group!r} has a few large levels, so it was taken for a site. Training keeps the "
             "sites that are also in the hold-out."
         )
-        yield _info("group_is_site", message, group)
+        yield info("group_is_site", message, group)
     if lacking := flow.unidentified + flow.unidentified_elsewhere:
         message = (
             f"{lacking:,} rows have no {group!r} and were set aside, because each may be another "
             "row's patient. Fill the gaps, or give the column an empty list in `missing_values` "
             "to count each as a new patient."
         )
-        yield _warning("group_missing", message, group)
+        yield warning("group_missing", message, group)
     elif flow.without_group:
         many = flow.without_group >= MANY_GAPS * len(flow.training)
         message = f"{flow.without_group:,} rows have no {group!r}. Each counts as a new patient."
-        yield (_warning if many else _info)("group_missing", message, group)
+        yield (warning if many else info)("group_missing", message, group)
 
 
-def _value_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:
-    classes, target = cohort.classes, cohort.target.name
-    if len(classes) == 2 and not spec.positive_label:
-        yield _info(
-            "positive_class", f"Risks are of {classes[1]!r}. Set `positive_label` to change that."
-        )
-    if spec.positive_label:
-        negative, positive = map(listing, cohort.class_values.values())
-        yield _info("class_values", f"The cases are {positive}, and the others are {negative}.")
+def _value_notes(cohort: Cohort) -> Iterator[Note]:
+    target = cohort.target.name
+    yield from cohort.target.decisions(cohort.training.table, cohort.training.rows)
     if unknown := cohort.flow.unknown_outcomes:
         message = (
             f"In {target!r}, {listing(unknown)} stood for an outcome that is not known. "
             "Set `missing_values` to change that."
         )
-        yield _info("unknown_outcomes", message, target)
+        yield info("unknown_outcomes", message, target)
     if found := cohort.found_codes:
         named = [f"{name!r} ({', '.join(map(str, codes))})" for name, codes in found.items()]
         more = f" and {len(named) - MAX_NAMED:,} more" * (len(named) > MAX_NAMED)
@@ -129,14 +101,14 @@ def _value_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:
             "These values stand far from the rest of their columns, and were read as not "
             f"measured: {', '.join(named[:MAX_NAMED])}{more}. Set `missing_values` to change that."
         )
-        yield _info("missing_codes", message, *found)
+        yield info("missing_codes", message, *found)
     if times := cohort.follow_up:
         message = (
             f"{target!r} looks like an event indicator, with its follow-up time in "
             f"{listing(times)}. Censoring is being ignored: a patient who left early counts as "
             "free of the event. The time is no candidate unless `require` names it."
         )
-        yield _warning("censoring_ignored", message, *times)
+        yield warning("censoring_ignored", message, *times)
 
 
 def _cohort_doubts(cohort: Cohort, spec: Spec) -> Iterator[Note]:
@@ -144,20 +116,20 @@ def _cohort_doubts(cohort: Cohort, spec: Spec) -> Iterator[Note]:
     for name, values in cohort.flow.unmatched.items():
         if values:
             message = f"`drop_rows` found no row where {name!r} is {listing(values)}."
-            yield _warning("values_not_found", message, name)
+            yield warning("values_not_found", message, name)
     if spec.holdout and spec.holdout.since and spec.holdout.column:
         name = cohort.header.find(spec.holdout.column, "holdout").name
         if undated := int(np.isnat(table.dates(name)[rows]).sum()):
             message = f"{undated:,} rows have no readable date in {name!r}, and were trained on."
-            yield _warning("rows_undated", message, name)
+            yield warning("rows_undated", message, name)
 
 
 def _reading_notes(table: Table, features: Features) -> Iterator[Note]:
-    yield from (_info("rows_skipped", sentence) for sentence in table.profile.read.skipped)
+    yield from (info("rows_skipped", sentence) for sentence in table.profile.read.skipped)
     stray = [c.name for c in table.profile.columns if c.not_numbers and c.name in features.kinds]
     if stray:
         message = f"Text among the numbers of {listing(stray)} was treated as missing."
-        yield _info("text_in_numbers", message, *stray)
+        yield info("text_in_numbers", message, *stray)
 
 
 def new_table_notes(table: Table, panel: Features) -> Iterator[Note]:
@@ -167,7 +139,7 @@ def new_table_notes(table: Table, panel: Features) -> Iterator[Note]:
     for name, column in zip(panel.kinds, values.T, strict=True):
         if name in panel.levels and (unseen := int((column == UNSEEN).sum())):
             message = f"{unseen:,} rows have a level of {name!r} that training did not have."
-            yield _warning("unseen_levels", message, name)
+            yield warning("unseen_levels", message, name)
         if header.find(name, "panel").missing == table.profile.rows:
-            yield _warning("empty_column", f"{name!r} has no value, so all were imputed.", name)
+            yield warning("empty_column", f"{name!r} has no value, so all were imputed.", name)
     yield from _reading_notes(table, panel)

@@ -1,15 +1,17 @@
 """Combine the outer folds into an estimate of the whole procedure."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
+from pydantic import ConfigDict
 
+from fscore.arrays import Bools, Floats
 from fscore.cohort.cohort import Cohort
-from fscore.jobs.exports import risk_columns, rows_csv
-from fscore.jobs.run_records import FoldOutput, Trial
-from fscore.outcomes.classification.metrics import score_of
-from fscore.outcomes.classification.performance import Predicted
+from fscore.outcomes.assessment import Assessment
 from fscore.result import Baseline, Validation
+from fscore.schema import Record
 from fscore.scoring.design import Split
 from fscore.spec import Spec
 from fscore.validation.performance import estimate, performance
@@ -21,6 +23,32 @@ ESTIMATES = (
 )
 
 
+class PanelPredictions(Record):
+    """A procedure's panel, and its predictions for rows that it has not seen."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    panel: list[int]
+    packed: bytes
+    """Little-endian float64, rows by outputs."""
+
+    @classmethod
+    def of(cls, mask: Bools, predictions: Floats) -> Self:
+        return cls(panel=np.flatnonzero(mask).tolist(), packed=predictions.astype("<f8").tobytes())
+
+    def predictions(self, outputs: int) -> Floats:
+        return np.frombuffer(self.packed, "<f8").reshape(-1, outputs)
+
+
+class FoldOutput(Record):
+    """Of the run on one outer fold's training rows."""
+
+    chosen: PanelPredictions
+    baselines: dict[str, PanelPredictions]
+    front: dict[int, float]
+    """The outer error of the fold's best panel of each size."""
+
+
 class Folds:
     def __init__(
         self, cohort: Cohort, spec: Spec, splits: Sequence[Split], outputs: Sequence[FoldOutput]
@@ -30,7 +58,7 @@ class Folds:
         """For each repeat, the run that scored each row."""
         for place, split in enumerate(splits):
             self._runs[place // spec.outer_folds, split.test] = place + 1
-        self.predicted = self._pool([output.chosen for output in outputs])
+        self.assessment = self._pool([output.chosen for output in outputs])
 
     def validation(self, panel: list[str]) -> Validation:
         training, names = self._cohort.training, self._cohort.features.names
@@ -39,7 +67,7 @@ class Folds:
             mask[output.chosen.panel] = True
         chosen = frequency(masks, names)
         return Validation(
-            **dict(performance(self.predicted, training, self._cohort, self._spec)),
+            **dict(performance(self.assessment, training, self._cohort, self._spec)),
             estimates=ESTIMATES,
             folds=self._spec.outer_folds,
             repeats=len(self._runs),
@@ -55,28 +83,27 @@ class Folds:
             front[max((held for held in front if held <= size), default=min(front))]
             for front in (output.front for output in self._outputs)
         ]
-        return score_of(self._spec.metric, float(np.mean(outer)))
+        return self.assessment.metric.score(float(np.mean(outer)))
 
-    def predictions(self) -> bytes:
-        """A line per row. Later repeats add their columns again, ending in `_repeat2` and so on."""
-        training, classes = self._cohort.training, self._cohort.classes
-        columns = {"outcome": np.array(classes)[training.y]}
-        repeats = zip(self._runs, self.predicted.risks, self.predicted.labels, strict=True)
-        for repeat, (runs, risks, labels) in enumerate(repeats, 1):
-            suffix = f"_repeat{repeat}" if repeat > 1 else ""
-            own = {"fold": runs, **risk_columns(risks, labels, classes)}
-            columns |= {name + suffix: column for name, column in own.items()}
-        return rows_csv(training.table, training.rows, self._cohort.group, columns)
+    def columns(self) -> dict[str, Any]:
+        """For export. Later repeats add their columns again, ending in `_repeat2` and so on."""
+        outcome, assessment = self._cohort.outcome, self.assessment
+        columns = outcome.observed_columns(assessment.y)
+        for repeat, (runs, own) in enumerate(zip(self._runs, assessment.predictions, strict=True)):
+            suffix = f"_repeat{repeat + 1}" if repeat else ""
+            shown = outcome.predicted_columns(own, assessment.priors, self._spec.metric)
+            columns |= {name + suffix: column for name, column in ({"fold": runs} | shown).items()}
+        return columns
 
     def _baseline(self, name: str) -> Baseline:
-        trials = [output.baselines[name] for output in self._outputs]
-        size = np.mean([len(trial.panel) for trial in trials])
-        return Baseline(**dict(estimate(self._pool(trials))), n_features=size)
+        folds = [output.baselines[name] for output in self._outputs]
+        size = np.mean([len(fold.panel) for fold in folds])
+        return Baseline(**dict(estimate(self._pool(folds))), n_features=size)
 
-    def _pool(self, trials: Sequence[Trial]) -> Predicted:
-        training, priors = self._cohort.training, self._cohort.priors
-        risks = np.empty((*self._runs.shape, len(priors)))
-        for place, (split, trial) in enumerate(zip(self._splits, trials, strict=True)):
-            risks[place // self._spec.outer_folds, split.test] = trial.risks(len(priors))
-        patients = len(np.unique(training.groups))
-        return Predicted(risks, training.y, training.groups, priors, self._spec.metric, patients)
+    def _pool(self, folds: Sequence[PanelPredictions]) -> Assessment:
+        cohort, outputs = self._cohort, self._cohort.outcome.outputs
+        pooled = np.empty((*self._runs.shape, outputs))
+        for place, (split, fold) in enumerate(zip(self._splits, folds, strict=True)):
+            pooled[place // self._spec.outer_folds, split.test] = fold.predictions(outputs)
+        assessment = cohort.assess(cohort.training, pooled, self._spec.metric)
+        return replace(assessment, crossed=len(np.unique(cohort.training.groups)))

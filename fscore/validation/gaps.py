@@ -7,7 +7,7 @@ import numpy as np
 from fscore.arrays import Bools, Floats, Ints
 from fscore.cohort.cohort import Cohort
 from fscore.cohort.encoding import MIN_GAPS
-from fscore.result import Note
+from fscore.notes import Note
 
 SUSPECT_ALONE = 0.75
 """The ROC AUC of being missing at which any candidate is named."""
@@ -18,14 +18,14 @@ MAX_NAMED = 10
 
 
 def gap_notes(cohort: Cohort, panel: Bools) -> Iterator[Note]:
-    values, y, names = cohort.training.values, cohort.training.y, cohort.features.names
-    gaps, counts = np.isnan(values), np.bincount(y)
+    values, strata, names = cohort.training.values, cohort.training.strata, cohort.features.names
+    gaps, counts = np.isnan(values), np.bincount(strata)
     rate = gaps.mean(axis=0)
     lead = np.zeros(len(names))
-    for label in np.flatnonzero((counts >= MIN_GAPS) & (counts <= len(y) - MIN_GAPS)):
-        others = 1 - counts[label] / len(y)
-        own = np.abs(gaps[y == label].mean(axis=0) - rate) / others
-        error = np.sqrt(rate * (1 - rate) / (counts[label] * others))
+    for stratum in np.flatnonzero((counts >= MIN_GAPS) & (counts <= len(strata) - MIN_GAPS)):
+        others = 1 - counts[stratum] / len(strata)
+        own = np.abs(gaps[strata == stratum].mean(axis=0) - rate) / others
+        error = np.sqrt(rate * (1 - rate) / (counts[stratum] * others))
         lead = np.maximum(lead, own * (own > MIN_Z * error))
     area = (1 + lead) / 2
 
@@ -33,7 +33,7 @@ def gap_notes(cohort: Cohort, panel: Bools) -> Iterator[Note]:
     for f in np.argsort(-area, kind="stable")[: (area >= SUSPECT_IN_PANEL).sum()]:
         if len(found) < MAX_NAMED and (panel[f] or area[f] >= SUSPECT_ALONE):
             bins = _bins(values[:, f], names[f] in cohort.features.levels)
-            share = _share_from_gaps(bins, y)
+            share = _share_from_gaps(bins, strata)
             # The gaps of a tick box are its other answer.
             if area[f] >= SUSPECT_ALONE or (share > 0.5 and bins.max() > 1):
                 found[names[f]] = f"{names[f]!r} ({share:.0%}; missing in {rate[f]:.0%} of rows)"
@@ -58,14 +58,14 @@ def _bins(column: Floats, categorical: bool) -> Ints:
     return bins
 
 
-def _share_from_gaps(bins: Ints, y: Ints) -> float:
+def _share_from_gaps(bins: Ints, strata: Ints) -> float:
     """The variance of the outcome that missingness explains, over what it and the values do."""
 
     def explained(groups: Ints) -> float:
-        table = np.zeros((groups.max() + 1, y.max() + 1))
-        np.add.at(table, (groups, y), 1)
-        base = (table.sum(axis=0) ** 2).sum() / len(y)
-        by_luck = (len(table) - 1) * (1 - base / len(y))
+        table = np.zeros((groups.max() + 1, strata.max() + 1))
+        np.add.at(table, (groups, strata), 1)
+        base = (table.sum(axis=0) ** 2).sum() / len(strata)
+        by_luck = (len(table) - 1) * (1 - base / len(strata))
         return float((table**2 / table.sum(axis=1, keepdims=True)).sum() - base - by_luck)
 
     from_gaps = explained(np.sign(bins))

@@ -1,4 +1,4 @@
-"""What the searched rows show about single columns: likely leaks, and stand-ins for the panel."""
+"""Find the columns that predict so well alone that they may be known only after the outcome."""
 
 from typing import NamedTuple
 
@@ -8,9 +8,8 @@ from fscore.arrays import Bools, Floats, Ints
 from fscore.cohort.cohort import Cohort
 from fscore.methods.rankings import descending, f_scores
 from fscore.methods.search import Selection
-from fscore.outcomes.classification.metrics import errors
-from fscore.result import Note, Substitute
-from fscore.scoring.design import Design
+from fscore.notes import Note
+from fscore.outcomes.classification.metrics import METRICS
 
 SUSPECT_BY_VALUE = 0.95
 STANDS_APART = 3
@@ -19,12 +18,6 @@ MIN_CLASS_ROWS = 8
 """A smaller class is told apart by luck too often. So is a minor one among many."""
 SUSPECTS = 40
 """Only the columns with the highest F scores are looked at."""
-
-MIN_CORRELATION = 0.7
-MAX_SUBSTITUTES = 3
-MAX_PANEL = 100
-"""Substitutes are for panels that a person can read."""
-CORRELATION_ROWS = 2000
 
 
 class Leaks(NamedTuple):
@@ -36,13 +29,13 @@ class Leaks(NamedTuple):
 def find_leaks(cohort: Cohort, selection: Selection) -> Leaks:
     """A leak predicts far better than the table's other columns. A strong marker has its like."""
     design, names = selection.design, cohort.features.names
-    values, y = cohort.training.values, design.y
-    counts = np.bincount(y)
-    fewest = max(MIN_CLASS_ROWS, len(y) / (2 * len(counts)) if len(counts) > 3 else 0)
-    classes = np.flatnonzero((counts >= fewest) & (counts <= len(y) - MIN_CLASS_ROWS))
+    values, strata = cohort.training.values, design.strata
+    counts = np.bincount(strata)
+    fewest = max(MIN_CLASS_ROWS, len(strata) / (2 * len(counts)) if len(counts) > 3 else 0)
+    judged = np.flatnonzero((counts >= fewest) & (counts <= len(strata) - MIN_CLASS_ROWS))
     suspects = descending(f_scores(design))[:SUSPECTS]
     best, apart = np.zeros(len(suspects)), np.zeros(len(suspects), dtype=bool)
-    for member in (y == label for label in classes):
+    for member in (strata == stratum for stratum in judged):
         shown = [
             _rates(values[selection.rows, f], member)
             if names[f] in cohort.features.levels
@@ -84,26 +77,7 @@ def _rates(codes: Floats, member: Bools) -> Floats:
 
 
 def _separation(scores: Floats, member: Bools) -> Floats:
+    """The ROC AUC with which each row of scores tells the members from the rest."""
     both = np.stack([-scores, scores], axis=-1, dtype=np.float64)
-    error = errors("roc_auc", both, member.astype(np.intp), np.full(2, 0.5))
+    error = METRICS["roc_auc"].errors(both, member.astype(np.intp), np.full(2, 0.5))
     return np.maximum(error, 1 - error)
-
-
-def substitutes(design: Design, mask: Bools, names: list[str]) -> dict[str, list[Substitute]]:
-    """For a block of several design columns, the correlation is a variance-weighted mean."""
-    if mask.sum() > MAX_PANEL:
-        return {}
-    x = design.x[:CORRELATION_ROWS] - design.x[:CORRELATION_ROWS].mean(axis=0)
-    variance = np.maximum(np.einsum("ij,ij->j", x, x), 1e-6)
-    found = {}
-    for f in np.flatnonzero(mask):
-        block = slice(design.starts[f], design.starts[f + 1])
-        explained = np.maximum.reduceat((x[:, block].T @ x) ** 2 / variance, design.starts[:-1], 1)
-        closeness = np.sqrt(explained.sum(axis=0) / variance[block].sum()) * ~mask
-        close = np.flatnonzero(closeness >= MIN_CORRELATION)
-        if len(close):
-            found[names[f]] = [
-                Substitute(name=names[other], correlation=min(1, round(float(closeness[other]), 4)))
-                for other in close[descending(closeness[close])[:MAX_SUBSTITUTES]]
-            ]
-    return found

@@ -1,7 +1,6 @@
-"""Describe how well some rows were predicted: overall, by subgroup, and beside other scores."""
+"""Describe how well some rows were assessment: overall, by subgroup, and beside other scores."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,7 @@ from scipy.stats import rankdata
 
 from fscore.arrays import Floats, Ints
 from fscore.cohort.cohort import Cohort, Patients
-from fscore.outcomes.classification.metrics import score_of
-from fscore.outcomes.classification.performance import Predicted
+from fscore.outcomes.assessment import Assessment
 from fscore.result import Comparison, Estimate, Performance, Subgroup
 from fscore.spec import Spec
 from fscore.validation.intervals import difference_interval, score_interval
@@ -20,33 +18,32 @@ MAX_NUMERIC_LEVELS = 10
 MISSING_LEVEL = "(missing)"
 
 
-def estimate(predicted: Predicted) -> Estimate:
-    metrics = predicted.metrics()
-    score = metrics[predicted.metric]
-    interval = None if score is None else score_interval(predicted, predicted.metric)
-    return Estimate(rows=len(predicted.y), score=score, interval=interval, metrics=metrics)
+def estimate(assessment: Assessment) -> Estimate:
+    metrics = assessment.measures()
+    score = metrics[assessment.metric.name]
+    interval = None if score is None else score_interval(assessment, assessment.metric)
+    return Estimate(rows=len(assessment.y), score=score, interval=interval, metrics=metrics)
 
 
 def performance(
-    predicted: Predicted, patients: Patients, cohort: Cohort, spec: Spec
+    assessment: Assessment, patients: Patients, cohort: Cohort, spec: Spec
 ) -> Performance:
     return Performance(
-        **dict(estimate(predicted)),
-        confusion_matrix=predicted.confusion(slice(1)).tolist(),
-        curves=predicted.curves(),
+        **dict(estimate(assessment)),
+        **assessment.details(),
         subgroups=[
             subgroup
             for name in spec.subgroups
-            for subgroup in _subgroups(predicted, patients, cohort, name)
+            for subgroup in _subgroups(assessment, patients, cohort, name)
         ],
         compare=[
-            c for name in spec.compare if (c := _comparison(predicted, patients, cohort, name))
+            c for name in spec.compare if (c := _comparison(assessment, patients, cohort, name))
         ],
     )
 
 
 def _subgroups(
-    predicted: Predicted, patients: Patients, cohort: Cohort, name: str
+    assessment: Assessment, patients: Patients, cohort: Cohort, name: str
 ) -> Iterator[Subgroup]:
     column = cohort.header.find(name, "subgroups")
     if column.distinct > MAX_NUMERIC_LEVELS and cohort.is_measured(column.name):
@@ -55,7 +52,7 @@ def _subgroups(
         values, levels = cohort.read(patients, name, "categorical")
         codes = np.nan_to_num(values, nan=-1).astype(np.intp)
     for code in np.unique(codes):
-        part = estimate(predicted.take(codes == code))
+        part = estimate(assessment.take(codes == code))
         yield Subgroup(column=column.name, level=[*levels, MISSING_LEVEL][code], **dict(part))
 
 
@@ -67,32 +64,28 @@ def _quartiles(values: Floats) -> tuple[Ints, list[str]]:
     return codes, [f"{low:g} to {high:g}" for low, high in spans.to_numpy()]
 
 
-def _as_risks(predicted: Predicted, values: Floats) -> Predicted:
-    ranks = rankdata(values) / len(values)
-    return replace(predicted, risks=np.column_stack([1 - ranks, ranks])[None], crossed=0)
-
-
 def _comparison(
-    predicted: Predicted, patients: Patients, cohort: Cohort, name: str
+    assessment: Assessment, patients: Patients, cohort: Cohort, name: str
 ) -> Comparison | None:
-    """None unless the score has values in both classes."""
+    """None unless the score has values in more than one stratum."""
     training = cohort.training
     learned, values = (cohort.read(side, name, "numeric")[0] for side in (training, patients))
     known, scored = ~np.isnan(learned), ~np.isnan(values)
-    ours = predicted.take(scored)
-    if not ours.mixed or len(np.unique(training.y[known])) < 2:
+    ours = assessment.take(scored)
+    if not ours.mixed or len(np.unique(strata := training.strata[known])) < 2:
         return None
     ranks = rankdata(learned[known])
-    rising = bool(ranks[training.y[known] == 1].mean() >= ranks.mean())
-    theirs = _as_risks(ours, values[scored] if rising else -values[scored])
-    our_area, their_area = (score_of("roc_auc", side.error("roc_auc")) for side in (ours, theirs))
+    rising = bool(ranks[strata == strata.max()].mean() >= ranks.mean())
+    theirs = ours.of_marker(values[scored] if rising else -values[scored])
+    metric = assessment.discrimination
+    our_area, their_area = (metric.score(side.error(metric)) for side in (ours, theirs))
     return Comparison(
         column=name,
         rows=len(ours.y),
         higher_means_positive=rising,
         roc_auc=their_area,
-        interval=score_interval(theirs, "roc_auc"),
+        interval=score_interval(theirs, metric),
         panel_roc_auc=our_area,
         difference=our_area - their_area,
-        difference_interval=difference_interval(ours, theirs, "roc_auc"),
+        difference_interval=difference_interval(ours, theirs, metric),
     )

@@ -4,38 +4,35 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fscore.outcomes.classification.metrics import score_of
-from fscore.outcomes.classification.performance import Predicted
-from fscore.result import Estimate, Note, Validation
-from fscore.spec import Metric
-from fscore.tables.lookup import listing
-from fscore.validation.intervals import chance_error, score_interval
+from fscore.errors import listing
+from fscore.notes import Note
+from fscore.outcomes.assessment import Assessment
+from fscore.result import Estimate, Validation
+from fscore.validation.intervals import score_interval
 
 SUSPECT_PANEL = 0.98
 UNSTABLE = 0.3
 LARGE_DROP = 0.1
-SLOPES = (0.7, 1.5)
-_STEADY: tuple[Metric, ...] = ("roc_auc", "balanced_accuracy")
-"""Unlike the other metrics, these do not move with the prevalence."""
 
 
 def validation_notes(
-    validation: Validation, predicted: Predicted, panel: list[str], easy: bool
+    validation: Validation, assessment: Assessment, panel: list[str], easy: bool
 ) -> Iterator[Note]:
     """In an `easy` table, many columns each predict well."""
-    if doubt := _like_guessing(validation, predicted):
+    if doubt := _like_guessing(validation, assessment):
         message = f"The validated {doubt} Do not rely on it."
         yield Note(code="chance_level", severity="critical", message=message)
-    if (area := validation.metrics["roc_auc"] or 0) >= SUSPECT_PANEL:
+    discrimination = assessment.discrimination
+    if (area := validation.metrics[discrimination.name] or 0) >= SUSPECT_PANEL:
         how = "very well, as many of the table's columns do alone" if easy else "suspiciously well"
         yield Note(
             code="easy_table" if easy else "suspicious_panel",
             severity="info" if easy else "warning",
-            message=f"The panel predicts {how} (ROC AUC {area:.3f}). Check that each of its "
-            f"columns is known before the outcome is: {listing(panel)}.",
+            message=f"The panel predicts {how} ({discrimination.title} {area:.3f}). Check that "
+            f"each of its columns is known before the outcome is: {listing(panel)}.",
             columns=panel,
         )
-    yield from _risk_notes(validation, predicted, "In validation")
+    yield from assessment.doubts(validation.metrics, "In validation")
     if validation.stability is not None and validation.stability < UNSTABLE:
         yield Note(
             code="unstable_panel",
@@ -46,7 +43,7 @@ def validation_notes(
 
 
 def holdout_notes(
-    holdout: Estimate, held: Predicted, validated: Predicted | None
+    holdout: Estimate, held: Assessment, validated: Assessment | None
 ) -> Iterator[Note]:
     if doubt := _like_guessing(holdout, held):
         # A few rows prove nothing either way, when they score much as the validation did.
@@ -64,54 +61,37 @@ def holdout_notes(
             message=f"{drop} The hold-out's patients differ from the others, or a column leaks in "
             "training. Expect the hold-out's score on new patients.",
         )
-    yield from _risk_notes(holdout, held, "On the hold-out")
+    yield from held.doubts(holdout.metrics, "On the hold-out")
 
 
-def _like_guessing(estimate: Estimate, predicted: Predicted) -> str | None:
-    metric = predicted.metric
-    chance = score_of(metric, chance_error(predicted, metric))
+def _like_guessing(estimate: Estimate, assessment: Assessment) -> str | None:
+    metric = assessment.metric
+    chance = metric.score(assessment.chance_error(metric))
     low, high = estimate.interval or (chance, chance)
-    if high < chance if metric == "brier" else low > chance:
+    if low > chance if metric.higher_is_better else high < chance:
         return None
     return (
-        f"{metric} cannot be told from chance: guessing scores {chance:.3f}, and the interval is "
-        f"{low:.3f} to {high:.3f}."
+        f"{metric.name} cannot be told from chance: guessing scores {chance:.3f}, and the "
+        f"interval is {low:.3f} to {high:.3f}."
     )
 
 
-def _lead(predicted: Predicted) -> float:
-    return chance_error(predicted, predicted.metric) - predicted.error(predicted.metric)
+def _lead(assessment: Assessment) -> float:
+    return assessment.chance_error(assessment.metric) - assessment.error(assessment.metric)
 
 
-def _drops(held: Predicted, validated: Predicted) -> Iterator[str]:
+def _drops(held: Assessment, validated: Assessment) -> Iterator[str]:
     """Falls that are large, or a third of the lead over chance, and beyond both intervals."""
-    for metric in _STEADY:
-        before, after = (score_of(metric, side.error(metric)) for side in (validated, held))
-        lead = chance_error(validated, metric) - validated.error(metric)
+    steady = [metric for metric in held.metrics.values() if metric.steady]
+    for metric in dict.fromkeys([held.discrimination, *steady]):
+        before, after = (metric.score(side.error(metric)) for side in (validated, held))
+        lead = validated.chance_error(metric) - validated.error(metric)
         if before - after < np.clip(lead / 3, LARGE_DROP / 2, LARGE_DROP):
             continue
         below = before - score_interval(validated, metric)[0]
         above = score_interval(held, metric)[1] - after
         if before - after > np.hypot(below, above):
-            yield f"From validation to hold-out, {metric} falls from {before:.3f} to {after:.3f}."
-
-
-def _risk_notes(estimate: Estimate, predicted: Predicted, where: str) -> Iterator[Note]:
-    brier, constant = predicted.error("brier"), chance_error(predicted, "brier")
-    if brier >= constant:
-        yield Note(
-            code="risks_uninformative",
-            severity="warning",
-            message=f"{where}, the risks are no better than giving everyone the prevalence: their "
-            f"Brier score is {brier:.3f}, against {constant:.3f}. Do not read them as risks.",
-        )
-    slope = estimate.metrics.get("calibration_slope")
-    if slope is None or SLOPES[0] <= slope <= SLOPES[1]:
-        return
-    if abs(slope - 1) > 2 * predicted.slope_error():
-        yield Note(
-            code="miscalibrated",
-            severity="warning",
-            message=f"{where}, the calibration slope is {slope:z.2f} where 1 is right, so the "
-            f"risks are too {'extreme' if slope < 1 else 'timid'}. Recalibrate them before use.",
-        )
+            yield (
+                f"From validation to hold-out, {metric.name} falls from {before:.3f} to "
+                f"{after:.3f}."
+            )

@@ -126,9 +126,8 @@ def test_nothing_compiles_after_warming(pytestconfig):
     code = """
 from numba.core.dispatcher import Dispatcher
 from sklearn.datasets import load_wine
-import fscore, fscore.optimizers.warmup, fscore.scoring
-fscore.scoring.warm()
-fscore.optimizers.warmup.warm()
+import fscore
+fscore.warm()
 Dispatcher.compile = None
 for classifier, metric in [("knn", "mcc"), ("logistic", "brier"), ("random_forest", "roc_auc")]:
     fscore.select(

@@ -14,6 +14,8 @@ from fscore.optimizers import BA, BDA, DESFO, MDA, SFO, AnyOptimizer, Exhaustive
 from fscore.optimizers.base import Swarm
 from fscore.optimizers.bda import StepTransfer
 from fscore.optimizers.space import Positional, Transfer
+from fscore.outcomes.classification.metrics import METRICS
+from fscore.outcomes.classification.outcome import Classification
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Design, Split
 from fscore.scoring.objective import BudgetSpent, Objective
@@ -49,10 +51,15 @@ class Problem:
         self.seen = []
         rows = np.arange(2)
         self.objective = Objective(
-            Design(np.zeros((2, features), np.float32), np.arange(features + 1), rows, 2),
+            Design(
+                np.zeros((2, features), np.float32),
+                np.arange(features + 1),
+                rows,
+                Classification.numbered(2),
+            ),
             [Split(rows, rows)],
             self.probabilities,
-            metric="brier",
+            metric=METRICS["brier"],
             alpha=alpha,
             constraints=constraints or Constraints.free(features),
             rng=np.random.default_rng(0),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fscore.outcomes.classification.outcome import Classification
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Design, Split
 from fscore.scoring.learners import Knn
@@ -11,7 +12,7 @@ from fscore.scoring.objective import Objective
 def design_of(x, y, classes=None, starts=None):
     x, y = np.array(x, np.float32, order="C"), np.asarray(y)
     starts = np.arange(x.shape[1] + 1) if starts is None else np.array(starts)
-    return Design(x, starts, y, classes or int(y.max()) + 1)
+    return Design(x, starts, y, Classification.numbered(classes or int(y.max()) + 1))
 
 
 def blobs(rows=120, columns=8, classes=2, seed=0, shift=1.5):
@@ -39,7 +40,7 @@ def everything(design):
 def objective_of(design, classifier=None, scorer=None, seed=0, **options):
     splits = folds(design)
     defaults = {
-        "metric": "balanced_accuracy",
+        "metric": design.outcome.metrics["balanced_accuracy"],
         "alpha": 0.99,
         "constraints": Constraints.free(design.features),
         "rng": np.random.default_rng(seed),

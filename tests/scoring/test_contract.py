@@ -10,9 +10,9 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.tree import ExtraTreeClassifier
 
 from fscore.errors import InputError
-from fscore.outcomes.classification.metrics import errors
+from fscore.outcomes.classification.metrics import METRICS
 from fscore.scoring.design import Split
-from fscore.scoring.learners import AdaBoost, AnyClassifier, Custom, Svm
+from fscore.scoring.learners import AdaBoost, AnyLearner, Custom, Svm
 from tests.scoring.designs import blobs, design_of, everything, folds, truth
 
 
@@ -29,7 +29,7 @@ class NearestMean:
 
 NAMED = {
     kind().name: kind(trees=5) if "trees" in kind.model_fields else kind()
-    for kind in get_args(AnyClassifier)
+    for kind in get_args(AnyLearner)
 }
 OBJECTS = {
     "margins": Custom(model=RidgeClassifier()),
@@ -55,7 +55,7 @@ def test_informative_columns_score_well_and_noise_does_not(classifier, classes):
     splits, signal = folds(design, 3), np.arange(6) < 3
     risks = classifier.scorer(design, splits, 0)(np.array([signal, ~signal]))
     assert_probabilities(risks)
-    informed, blind = errors("accuracy", risks, truth(design, splits), design.priors)
+    informed, blind = METRICS["accuracy"].errors(risks, truth(design, splits), design.priors)
     assert informed < 0.2
     assert blind > 0.35
 
@@ -142,7 +142,7 @@ def test_margins_become_risks_that_find_a_rare_class(margins):
     splits = folds(design, 2)
     risks = margins.scorer(design, splits, 0)(everything(design))
     assert risks[0, :, 1].mean() == pytest.approx(y.mean(), abs=0.02)
-    assert errors("balanced_accuracy", risks, truth(design, splits), design.priors) < 0.15
+    assert METRICS["balanced_accuracy"].errors(risks, truth(design, splits), design.priors) < 0.15
 
 
 def test_a_custom_object_is_never_fitted_stored_or_made_from_json():
@@ -156,4 +156,4 @@ def test_a_custom_object_is_never_fitted_stored_or_made_from_json():
     with pytest.raises(ValidationError, match="fit and predict"):
         Custom.model_validate_json('{"model": "sklearn.svm.SVC"}')
     with pytest.raises(ValidationError):
-        TypeAdapter(AnyClassifier).validate_json('{"name": "custom"}')
+        TypeAdapter(AnyLearner).validate_json('{"name": "custom"}')

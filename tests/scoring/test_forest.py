@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 
-from fscore.outcomes.classification.metrics import errors
+from fscore.outcomes.classification.metrics import METRICS
 from fscore.scoring.design import Split
 from fscore.scoring.forest import importances
-from fscore.scoring.learners import Classifier, RandomForest
+from fscore.scoring.learners import Learner, RandomForest
 from tests.scoring.designs import blobs, design_of, everything, folds, truth
 
 
@@ -30,10 +30,12 @@ def test_accuracy_and_spread_are_sklearns(classes, columns, forest):
         splits, mask = folds(design, 2), everything(design)
         scorers = (
             forest.scorer(design, splits, seed),
-            Classifier.scorer(forest, design, splits, seed),
+            Learner.scorer(forest, design, splits, seed),
         )
         risks, y = np.concatenate([scorer(mask) for scorer in scorers]), truth(design, splits)
-        scores = [errors(metric, risks, y, design.priors) for metric in ("accuracy", "brier")]
+        scores = [
+            METRICS[metric].errors(risks, y, design.priors) for metric in ("accuracy", "brier")
+        ]
         figures.append([*scores, risks.std(axis=(1, 2))])
     accuracy, brier, spread = np.abs(np.diff(np.mean(figures, axis=0)))
     assert accuracy < 0.025

@@ -19,7 +19,7 @@ def compare_with_sklearn(design, splits, k):
     x, expected, clear = design.x.astype(float), [], []
     for train, test in splits:
         twin = Knn(k=k).estimator(0, len(train)).fit(x[train], design.y[train])
-        expected.append(twin.predict_proba(x[test]) @ np.eye(design.classes)[twin.classes_])
+        expected.append(twin.predict_proba(x[test]) @ np.eye(design.outputs)[twin.classes_])
         gaps = np.sort(cdist(x[test], x[train], "sqeuclidean"))
         gaps = np.pad(gaps, ((0, 0), (0, k)), constant_values=np.inf)
         clear.append((gaps[:, k] > gaps[:, k - 1] * 1.001) | (len(train) <= k))

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from fscore.outcomes.classification.metrics import errors
+from fscore.outcomes.classification.metrics import METRICS
 from fscore.scoring.design import Split
 from fscore.scoring.learners import Logistic
 from tests.scoring.designs import blobs, design_of, everything, folds, truth
@@ -16,7 +16,7 @@ def gap_to_sklearn(design, splits, c=1.0):
     x, expected = design.x.astype(float), []
     for train, test in splits:
         model = LogisticRegression(C=c, tol=1e-9, max_iter=20_000).fit(x[train], design.y[train])
-        expected.append(model.predict_proba(x[test]) @ np.eye(design.classes)[model.classes_])
+        expected.append(model.predict_proba(x[test]) @ np.eye(design.outputs)[model.classes_])
     [risks] = Logistic(c=c).scorer(design, splits, 0)(everything(design))
     return np.abs(risks - np.concatenate(expected)).max()
 
@@ -70,7 +70,7 @@ def test_starting_from_another_folds_fit_leaks_nothing(columns, c):
         design = blobs(60, columns, seed=seed, shift=0)
         splits = folds(design)
         risks = Logistic(c=c).scorer(design, splits, 0)(everything(design))
-        aucs.append(1 - errors("roc_auc", risks, truth(design, splits), design.priors))
+        aucs.append(1 - METRICS["roc_auc"].errors(risks, truth(design, splits), design.priors))
     assert np.mean(aucs) < 0.56
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fscore.outcomes.classification.metrics import errors
+from fscore.outcomes.classification.metrics import METRICS
 from fscore.scoring import objective as module
 from fscore.scoring.learners import Knn, Logistic, RandomForest
 from fscore.scoring.objective import BudgetSpent
@@ -17,7 +17,7 @@ def test_fitness_weighs_the_error_and_the_kept_share_of_repaired_masks():
     given, splits = MASKS.copy(), folds(DESIGN)
     masks, fitness = objective_of(DESIGN, alpha=0.9)(given)
     risks = Knn().scorer(DESIGN, splits, 0)(masks)
-    error = errors("balanced_accuracy", risks, truth(DESIGN, splits), DESIGN.priors)
+    error = METRICS["balanced_accuracy"].errors(risks, truth(DESIGN, splits), DESIGN.priors)
     np.testing.assert_allclose(fitness, 0.9 * error + 0.1 * masks.mean(axis=1))
     np.testing.assert_array_equal(given, MASKS)
     assert not given.any(axis=1).all()
@@ -80,7 +80,10 @@ def test_the_budget_is_spent_to_the_last_mask():
 @pytest.mark.parametrize("metric", ["balanced_accuracy", "roc_auc", "brier"])
 def test_threads_change_nothing(classifier, metric, monkeypatch):
     monkeypatch.setattr(module, "_WORTH_SHARING", 0)
-    one, three = (objective_of(DESIGN, classifier, metric=metric, threads=n) for n in (1, 3))
+    one, three = (
+        objective_of(DESIGN, classifier, metric=DESIGN.outcome.metrics[metric], threads=n)
+        for n in (1, 3)
+    )
     for batch in np.array_split(MASKS, [1, 3, 100]):
         np.testing.assert_array_equal(one(batch).fitness, three(batch).fitness)
     np.testing.assert_array_equal(one.best.mask, three.best.mask)

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import fscore
 from fscore import FeatureSelector
-from fscore.spec import Metric
+from fscore.outcomes.metric import MetricName
 from tests.selection.tables import QUICK, SHORT_MDA, patients
 from tests.selection.test_question import visits
 from tests.selection.test_values import survival
@@ -76,7 +76,7 @@ def test_the_result_has_the_labels_and_the_positive_class_of_select(labels):
     assert (selector.predict(frame.drop(columns="died")) == frame.died).mean() > 0.7
 
 
-@pytest.mark.parametrize("metric", get_args(Metric))
+@pytest.mark.parametrize("metric", get_args(MetricName))
 @pytest.mark.parametrize("target", ["died", "ward"])
 def test_score_is_the_selectors_metric(metric, target):
     frame, new = patients(), patients(seed=1)

@@ -25,7 +25,7 @@ def labelled(other, negative="no", positive="yes"):
 @pytest.mark.parametrize("fields", [{}, {"positive_label": "yes"}])
 def test_an_unknown_outcome_is_no_class(word, fields):
     found = cohort(labelled(word), **fields)
-    assert (found.classes, found.flow.unlabelled) == (["no", "yes"], 30)
+    assert (found.outcome.classes, found.flow.unlabelled) == (["no", "yes"], 30)
     assert found.missing_values == {"died": [word]}
 
 
@@ -34,14 +34,17 @@ def test_an_unknown_outcome_is_no_class(word, fields):
     [("NR", "CR", "PR"), ("-", "+", "++"), ("9", "7", "8"), ("None", "mild", "severe"), (-1, 0, 1)],
 )
 def test_a_class_that_only_looks_unknown_stays(levels):
-    assert len(cohort(labelled(*levels)).classes) == 3
+    assert len(cohort(labelled(*levels)).outcome.classes) == 3
 
 
 def test_the_spec_decides_which_outcomes_are_unknown():
     frame = labelled("Unknown")
-    assert len(cohort(frame, missing_values={"died": []}).classes) == 3
-    assert cohort(frame, positive_label="unknown").classes[1] == "Unknown"
-    assert cohort(labelled("moved"), missing_values={"died": "Moved"}).classes == ["no", "yes"]
+    assert len(cohort(frame, missing_values={"died": []}).outcome.classes) == 3
+    assert cohort(frame, positive_label="unknown").outcome.classes[1] == "Unknown"
+    assert cohort(labelled("moved"), missing_values={"died": "Moved"}).outcome.classes == [
+        "no",
+        "yes",
+    ]
     assert outcome(frame, compare="age")[0].validation.compare
 
 

@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
 
 from fscore.arrays import Floats, Ints
 
@@ -16,6 +14,8 @@ class Calibration(NamedTuple):
     offsets: Floats
 
     def risks(self, logs: Floats) -> Floats:
+        from scipy.special import softmax
+
         risks: Floats = softmax(self.slope * logs + self.offsets, axis=1)
         return risks
 
@@ -27,6 +27,10 @@ def fit_calibration(
 
     The slope turns about the class priors, so that a flat slope gives those and not even odds.
     """
+    # Scoring with a stored model should not wait for SciPy.
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
     truth = np.eye(logs.shape[1])[y]
     priors = np.log(np.maximum(truth.sum(axis=0), 0.5) / len(y))
     logs = logs - priors
@@ -41,14 +45,3 @@ def fit_calibration(
     bounds = [slopes, *[(-np.inf, np.inf)] * logs.shape[1]]
     best = minimize(loss, identity, jac=True, bounds=bounds, tol=1e-10).x
     return Calibration(float(best[0]), (1 - best[0]) * priors + best[1:])
-
-
-def restate(risks: Floats, trained_at: Floats, priors: Floats) -> Floats:
-    """A model's risks as if its training rows had had these class priors.
-
-    A fold that tests many rows of a class trained on few of them. Restated, the risks of all
-    folds can share one threshold, one ROC curve and one calibration.
-    """
-    weighted = risks * priors / np.where(trained_at, trained_at, 1)
-    restated: Floats = weighted / weighted.sum(axis=1, keepdims=True)
-    return restated

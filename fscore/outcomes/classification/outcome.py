@@ -1,29 +1,30 @@
-"""From the target column to classes."""
+"""An outcome of classes. `y` is class codes, and a prediction is a probability for each class."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Iterator
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from fscore.arrays import Bools, Ints
-from fscore.cohort.features import UNSEEN, recode
-from fscore.cohort.roles import Roles
-from fscore.errors import InputError
-from fscore.outcomes.classification.labels import negative_level, unknown_outcomes
-from fscore.spec import Question, Value
-from fscore.tables.levels import named_levels
-from fscore.tables.lookup import ColumnLookup, absent, listing, unknown_values
+from fscore.arrays import Bools, Floats, Ints
+from fscore.errors import InputError, listing
+from fscore.notes import Note, warning
+from fscore.outcomes.base import Outcome
+from fscore.outcomes.classification.assessment import RiskAssessment
+from fscore.outcomes.classification.metrics import METRICS
+from fscore.outcomes.metric import MetricName
+from fscore.tables.lookup import UNSEEN, ColumnLookup, recode
 from fscore.tables.table import Table
 
 MAX_LISTED_VALUES = 200
 MAX_EVENT_CLASSES = 4
 """An event indicator tells the censored from an event and perhaps its competitors."""
+RARE_CLASS_ROWS = 10
 
 
-@dataclass(frozen=True)
-class Target:
-    name: str
+class Classification(Outcome):
+    """The classes of a target."""
+
+    task: Literal["classification"] = "classification"
     classes: list[str]
     """With two classes, the positive one is last."""
     codes: dict[str, int]
@@ -31,37 +32,79 @@ class Target:
     negative: int | None
     """The class in which nothing happened, if the spec or the labels say which that is."""
 
+    assessment: ClassVar[type[RiskAssessment]] = RiskAssessment
+
     @classmethod
-    def learn(cls, question: Question, name: str, table: Table, rows: Ints) -> Self:
-        codes, spellings = table.categories(name)
-        present, counts = np.unique(codes[rows], return_counts=True)
-        levels = [spellings[code] for code in present]
-        if not question.positive_label:
-            negative = negative_level(levels)
-            if len(levels) == 2 and (negative == levels[1] if negative else counts[0] < counts[1]):
-                levels.reverse()
-            places = {level: at for at, level in enumerate(levels)}
-            return cls(name, levels, places, places[negative] if negative else None)
-        if unknown := absent(question.positive_label, spellings):
-            raise unknown_values("positive_label", name, unknown, spellings)
-        positives = _named(question.positive_label, spellings)
-        sides = dict.fromkeys(spellings, 0) | dict.fromkeys(positives, 1)
-        label, rest = " or ".join(positives), [level for level in levels if not sides[level]]
-        return cls(name, [rest[0] if len(rest) == 1 else f"not {label}", label], sides, 0)
+    def numbered(cls, classes: int) -> Self:
+        """For outcomes that come from no table."""
+        codes = {str(code): code for code in range(classes)}
+        return cls(name="class", classes=list(codes), codes=codes, negative=None)
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes)
 
     def read(self, table: Table, rows: Ints) -> Ints:
-        """The class codes of labelled rows."""
         name = ColumnLookup(table.profile).find(self.name, "target").name
         places = recode(table, name, list(self.codes))[rows].astype(np.intp)
         if (places == UNSEEN).any():
             raise InputError(
                 "unknown_class",
                 f"holdout: row {rows[places == UNSEEN][0] + 1} has an outcome that no training row "
-                f"has. Those have {listing(self.codes)}. Mend it, or use `drop_rows`.",
+                f"has. Those have {listing(self.codes)}. Correct it, or use `drop_rows`.",
             )
         return np.array(list(self.codes.values()), dtype=np.intp)[places]
 
-    def values(self, table: Table, rows: Ints) -> dict[str, list[str]]:
+    def check_holdout(self, y: Ints) -> None:
+        if len(np.unique(y)) < 2:
+            raise InputError(
+                "one_class",
+                f"holdout: its {len(y):,} rows with an outcome have fewer than two of the classes "
+                f"{listing(self.classes)}. Widen it, or spell its outcomes as in training.",
+            )
+
+    def strata(self, y: Ints) -> Ints:
+        return y
+
+    def responses(self, y: Ints) -> Floats:
+        return np.eye(self.outputs, dtype=np.float32)[y]
+
+    def events(self, y: Ints) -> list[Bools]:
+        if self.outputs > MAX_EVENT_CLASSES:
+            return []
+        if self.negative is not None:
+            return [y != self.negative]
+        return [y == code for code in range(self.outputs)]
+
+    def priors(self, y: Ints) -> Floats:
+        return np.bincount(y, minlength=self.outputs) / len(y)
+
+    def shift_priors(self, predictions: Floats, trained_at: Floats, priors: Floats) -> Floats:
+        weighted = predictions * priors / np.where(trained_at, trained_at, 1)
+        shifted: Floats = weighted / weighted.sum(axis=1, keepdims=True)
+        return shifted
+
+    def threshold(self, priors: Floats, metric: MetricName) -> float | None:
+        return METRICS[metric].rule.threshold(priors) if self.outputs == 2 else None
+
+    def observed_columns(self, y: Ints) -> dict[str, Any]:
+        return {"outcome": np.array(self.classes)[y]}
+
+    def predicted_columns(
+        self, predictions: Floats, priors: Floats, metric: MetricName
+    ) -> dict[str, Any]:
+        names = ["risk"] if self.outputs == 2 else [f"risk_{name}" for name in self.classes]
+        labels = np.array(self.classes)[METRICS[metric].rule.decide(predictions, priors)]
+        return {"predicted": labels, **dict(zip(names, predictions.T[-len(names) :], strict=True))}
+
+    def summary(self, table: Table, rows: Ints, y: Ints) -> dict[str, Any]:
+        return {
+            "classes": dict(zip(self.classes, np.bincount(y).tolist(), strict=True)),
+            "class_values": self.class_values(table, rows),
+            "positive_class": self.classes[1] if self.outputs == 2 else None,
+        }
+
+    def class_values(self, table: Table, rows: Ints) -> dict[str, list[str]]:
         """The values that make up each class in these rows, commonest first."""
         codes, spellings = table.categories(self.name)
         counts = np.bincount(codes[rows])
@@ -70,22 +113,11 @@ class Target:
             sides[self.classes[self.codes[spellings[code]]]].append(spellings[code])
         return {label: values[:MAX_LISTED_VALUES] for label, values in sides.items()}
 
-    def events(self, y: Ints) -> list[Bools]:
-        """For each class that may be an event, its rows."""
-        if len(self.classes) > MAX_EVENT_CLASSES:
-            return []
-        if self.negative is not None:
-            return [y != self.negative]
-        return [y == code for code in range(len(self.classes))]
-
-
-def unlabelled_levels(question: Question, roles: Roles, levels: Sequence[str]) -> list[str]:
-    """The target's levels that mean "not known": those in `missing_values`, or the evident ones."""
-    if roles.target in roles.missing_values:
-        return _named(roles.missing_values[roles.target], levels)
-    wanted = _named(question.positive_label or [], levels)
-    return [level for level in unknown_outcomes(levels) if level not in wanted]
-
-
-def _named(values: Sequence[Value], levels: Sequence[str]) -> list[str]:
-    return [levels[at] for at in named_levels(values, levels)]
+    def doubts(self, y: Ints) -> Iterator[Note]:
+        counts = zip(self.classes, np.bincount(y), strict=True)
+        if rare := [name for name, count in counts if count < RARE_CLASS_ROWS]:
+            yield warning(
+                "rare_classes",
+                f"These classes have fewer than {RARE_CLASS_ROWS} rows, too few to learn or to "
+                f"score well: {listing(rare)}.",
+            )

@@ -1,0 +1,13 @@
+"""The public names."""
+
+from .api import select as select
+from .api import study as study
+from .api import warm as warm
+from .errors import InputError as InputError
+from .result import Result as Result
+from .selector import FeatureSelector as FeatureSelector
+from .selector import SelectionWarning as SelectionWarning
+from .spec import Spec as Spec
+from .studies.result import StudyResult as StudyResult
+from .studies.spec import StudySpec as StudySpec
+from .tables.profile import ReadOptions as ReadOptions

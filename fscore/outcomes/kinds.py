@@ -1,0 +1,24 @@
+"""Which kind of outcome a spec's target is."""
+
+from collections.abc import Sequence
+
+from fscore.outcomes.base import Target
+from fscore.outcomes.classification.outcome import Classification
+from fscore.outcomes.classification.target import ClassTarget
+from fscore.schema import Value
+from fscore.tables.profile import Column
+
+AnyOutcome = Classification
+"""What a model file can hold."""
+
+
+def target_of(
+    column: Column,
+    positive_label: Sequence[Value] | None,
+    missing_values: Sequence[Value] | None,
+    declared_kind: str | None,
+) -> Target:
+    """The checked target."""
+    target = ClassTarget(column, positive_label, missing_values, declared_kind)
+    target.check()
+    return target
