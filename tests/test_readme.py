@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.selection.tables import patients
+from tests.patients import patients
 
 ROOT = Path(__file__).parents[1]
 _, CURL, COMMAND, PYTHON = re.findall(r"```\w+\n(.*?)```", (ROOT / "README.md").read_text(), re.S)

@@ -6,9 +6,10 @@ import pytest
 
 import fscore
 from benchmarks.traps.plants import follow_up_time
-from tests.selection.tables import codes, outcome, patients
-from tests.selection.test_patients import cohort
-from tests.selection.test_review import predict
+from tests.jobs.samples import codes, outcome
+from tests.jobs.test_patients import cohort
+from tests.jobs.test_review import predict
+from tests.patients import patients
 
 
 def labelled(other, negative="no", positive="yes"):

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import fscore
-from tests.selection.tables import codes, noise, patients
+from tests.jobs.samples import codes, noise
+from tests.patients import patients
 
 TRUE = ["x1", "x3", "x5", "x7", "x9", "x11"]
 

@@ -12,7 +12,8 @@ from benchmarks.coverage import simulate
 from fscore.jobs.local import run_plan
 from fscore.jobs.prediction import PredictionPlan
 from fscore.tables.reading import read_table
-from tests.selection.tables import QUICK, codes, outcome, patients
+from tests.jobs.samples import QUICK, codes, outcome
+from tests.patients import patients
 
 
 def predict(result, training, new):

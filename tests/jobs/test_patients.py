@@ -8,7 +8,8 @@ from sklearn.datasets import load_diabetes, load_digits, load_iris, load_wine
 import fscore
 from benchmarks.traps import plants
 from fscore.jobs.local import plan_job
-from tests.selection.tables import codes, outcome, patients
+from tests.jobs.samples import codes, outcome
+from tests.patients import patients
 
 NEAREST = {"classifier": {"name": "knn", "k": 1}}
 

@@ -7,7 +7,8 @@ from sklearn.naive_bayes import GaussianNB
 
 import fscore
 from fscore.jobs.local import plan_job
-from tests.selection.tables import QUICK, SHORT_MDA, codes, noise, outcome, patients
+from tests.jobs.samples import QUICK, SHORT_MDA, codes, noise, outcome
+from tests.patients import patients
 
 
 def test_the_result_describes_one_scored_mask():

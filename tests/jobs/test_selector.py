@@ -13,9 +13,10 @@ from sklearn.utils.estimator_checks import check_estimator
 import fscore
 from fscore import FeatureSelector
 from fscore.outcomes.metric import MetricName
-from tests.selection.tables import QUICK, SHORT_MDA, patients
-from tests.selection.test_question import visits
-from tests.selection.test_values import survival
+from tests.jobs.samples import QUICK, SHORT_MDA
+from tests.jobs.test_spec import visits
+from tests.jobs.test_values import survival
+from tests.patients import patients
 
 
 @pytest.mark.filterwarnings("ignore::fscore.SelectionWarning")

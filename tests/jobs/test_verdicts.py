@@ -6,7 +6,8 @@ from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 
 from fscore.reports.job import job_report
 from fscore_cli.terminal import show_result
-from tests.selection.tables import codes, noise, outcome, patients
+from tests.jobs.samples import codes, noise, outcome
+from tests.patients import patients
 
 
 def above_info(result):

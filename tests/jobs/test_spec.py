@@ -11,7 +11,8 @@ from fscore.cohort.splits import cross_splits, sample
 from fscore.jobs.exports import panel_data
 from fscore.jobs.local import plan_job, run_plan
 from fscore.tables.reading import read_table
-from tests.selection.tables import QUICK, SHORT_MDA, cells, codes, outcome, patients
+from tests.jobs.samples import QUICK, SHORT_MDA, cells, codes, outcome
+from tests.patients import patients
 
 
 def reasons(result):
