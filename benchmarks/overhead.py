@@ -9,9 +9,9 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+from fscore import warm
 from fscore.jobs.job import JobPlan
 from fscore.jobs.local import run_plan
-from fscore import warm
 from fscore.spec import Spec
 from fscore.tables.reading import read_table
 from tests.service.calls import Calls

@@ -8,8 +8,8 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.speed import scale, scorers, searches
-from fscore.compiled.lanes import LANES
 from fscore import warm
+from fscore.compiled.lanes import LANES
 
 PARTS = {
     "mda": searches.mda,
