@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("--classifier", default="logistic")
     options = parser.parse_args()
     fields = {"algorithm": options.algorithm, "classifier": options.classifier}
-    print("| Rows | Signal | Rows per patient | Coverage | Width over the least |")
+    print("| Rows | Signal | Rows per patient | Coverage | Relative width |")
     print("|---|---|---|---|---|")
     for rows, signal, visits in product(options.rows, (False, True), (1, 3)):
         coverage, width = simulate(rows, signal, visits, options.trials, **fields)
