@@ -1,4 +1,4 @@
-"""The README's examples run as they are printed."""
+"""The examples of the README and the tutorial run as printed, and the manual's links resolve."""
 
 import os
 import re
@@ -70,3 +70,23 @@ def test_the_index_lists_every_page():
     index = ROOT / "docs" / "README.md"
     pages = {page.relative_to(index.parent).as_posix() for page in ROOT.glob("docs/**/*.md")}
     assert pages - set(re.findall(r"\]\(([^)#]+)", prose(index))) == {index.name}
+
+
+def examples(page):
+    """Each code block of a page of the manual, as its language and its text."""
+    return re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+
+
+def test_the_tutorial_leads_to_a_report_and_to_scored_patients():
+    _install, *steps = examples("tutorial.md")
+    names = {}
+    for language, code in steps:
+        if language == "python":
+            exec(code, names)
+        elif language == "sh":
+            shell(code)
+    sections = re.findall(r"^\| ([A-Z].*?) \|", prose(ROOT / "docs" / "tutorial.md"), re.M)[1:]
+    assert sections
+    assert all(f"<h2>{section}</h2>" in Path("report.html").read_text() for section in sections)
+    assert list(names["scored"]["predicted"]) == ["malignant", "benign", "benign"]
+    assert list(names["scored"]["risk"] > 0.5) == [True, False, False]
