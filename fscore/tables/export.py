@@ -37,8 +37,12 @@ def unguard(grid: Grid) -> Grid:
         guarded = pc.any(pc.starts_with(words, "'")).as_py()
         return pc.replace_substring_regex(words, _GUARDED.pattern, r"\1") if guarded else words
 
-    names = [_GUARDED.sub(r"\1", name) if name[:1] == "'" else name for name in grid.names]
+    names = list(map(unguard_word, grid.names))
     return replace(grid, names=names, texts=Texts(grid.texts.codes, bare(grid.texts.words)))
+
+
+def unguard_word(word: str) -> str:
+    return _GUARDED.sub(r"\1", word) if word[:1] == "'" else word
 
 
 def _as_text(cell: object) -> str:

@@ -23,12 +23,13 @@ from fscore.tables.formats.frames import frame_bytes, frame_sha256, read_frame, 
 from fscore.tables.formats.spss_stata_sas import SIGNATURES, read_package
 from fscore.tables.formats.transpose import is_series_matrix, read_series_matrix, transpose
 from fscore.tables.formats.workbook import read_workbook
+from fscore.tables.layout.expected import Expected
 from fscore.tables.limits import Limits
 from fscore.tables.profile import Profile, Reading, ReadOptions
 from fscore.tables.sources import Source, load
 from fscore.tables.table import Table
 
-__all__ = ["Source", "frame_bytes", "read_table"]
+__all__ = ["Source", "frame_bytes", "read_grid", "read_table", "type_cells", "with_defaults"]
 
 _BINARY = {
     "xlsx": ZIP,
@@ -43,27 +44,49 @@ _ACCENTED = re.compile(rb"[A-Za-z%b]{0,20}[^\0-\x7f%b][\x40-\xff]*" % (_SIGNS, _
 _SAMPLE_BYTES = 1 << 16
 _FORMATS = "Save the table as CSV, xlsx, xls, Parquet or ARFF, or from SPSS, Stata or SAS."
 _INSTRUMENT = ("redcap_repeat_instrument", "Repeat Instrument")
+_DEFAULT_OPTIONS, _DEFAULT_LIMITS = ReadOptions(), Limits()
 
 
 def read_table(
     source: Source, options: ReadOptions | None = None, limits: Limits | None = None
 ) -> Table:
     """Read a table, telling its format from its content. Raises only `InputError`."""
+    options, limits = with_defaults(options, limits)
+    data = load(source, limits)
+    grid = _read_source(data, options, limits, None)
+    sha256 = hashlib.sha256(data).hexdigest() if isinstance(data, bytes) else frame_sha256(grid)
+    grid = _by_patient(grid, options, limits)
+    return type_cells(grid, sha256)
+
+
+def read_grid(
+    data: bytes | pd.DataFrame, options: ReadOptions, limits: Limits, expected: Expected
+) -> Grid:
+    """The untyped cells of a table, some of whose columns are known beforehand."""
+    grid = _read_source(data, options, limits, None if options.transpose else expected)
+    return _by_patient(grid, options, limits)
+
+
+def with_defaults(options: object, limits: object) -> tuple[ReadOptions, Limits]:
     if not isinstance(options, ReadOptions | None) or not isinstance(limits, Limits | None):
         raise InputError(
             "invalid_request", "Give `options` as ReadOptions, and `limits` as Limits."
         )
-    options, limits = options or ReadOptions(), limits or Limits()
-    data = load(source, limits)
+    return options or _DEFAULT_OPTIONS, limits or _DEFAULT_LIMITS
+
+
+def _read_source(
+    data: bytes | pd.DataFrame, options: ReadOptions, limits: Limits, expected: Expected | None
+) -> Grid:
     if isinstance(data, pd.DataFrame):
-        grid = read_frame(data, _reading("dataframe", options, "decimal"), limits)
-        sha256 = frame_sha256(grid)
-    else:
-        limits.check("bytes", len(data))
-        content = unpack(data, limits, options.transpose, lambda start: not _binary_format(start))
-        grid = _read_grid(content, options, limits)
-        sha256 = hashlib.sha256(data).hexdigest()
-        del content
+        return read_frame(data, _reading("dataframe", options, "decimal"), limits)
+    limits.check("bytes", len(data))
+    content = unpack(data, limits, options.transpose, lambda start: not _binary_format(start))
+    return _read_format(content, options, limits, expected)
+
+
+def _by_patient(grid: Grid, options: ReadOptions, limits: Limits) -> Grid:
+    """The grid with a row for each patient, and their text as it was before any export."""
     if options.transpose and grid.names:
         grid = transpose(grid)
     rows = grid.texts.codes.shape[1]
@@ -71,10 +94,10 @@ def read_table(
     if not rows or not grid.names:
         raise InputError("no_rows", "The table has no rows of data, or no columns.")
     _refuse_instruments(grid)
-    return _type_cells(unguard(grid), sha256)
+    return unguard(grid)
 
 
-def _type_cells(grid: Grid, sha256: str) -> Table:
+def type_cells(grid: Grid, sha256: str) -> Table:
     names, untyped = unique_names(grid.names), grid.untyped
     declared = np.flatnonzero(np.isin(untyped, list(grid.categorical)))
     values = read_values(grid.texts, grid.reading, declared)
@@ -95,11 +118,13 @@ def _binary_format(data: bytes) -> str | None:
     return next((name for name, start in _BINARY.items() if re.match(start, data)), None)
 
 
-def _read_grid(data: bytes, options: ReadOptions, limits: Limits) -> Grid:
+def _read_format(
+    data: bytes, options: ReadOptions, limits: Limits, expected: Expected | None
+) -> Grid:
     match _binary_format(data):
         case "xlsx" | "xls" as format:
             return read_workbook(
-                data, _reading(format, options, "decimal", "header_row", "sheet"), limits
+                data, _reading(format, options, "decimal", "header_row", "sheet"), limits, expected
             )
         case "parquet":
             return read_parquet(data, _reading("parquet", options, "decimal"), limits)
@@ -111,10 +136,10 @@ def _read_grid(data: bytes, options: ReadOptions, limits: Limits) -> Grid:
         return read_arff(text, _reading("arff", options, "encoding"), limits)
     if _MARKUP.match(text):
         raise InputError("unknown_format", f"The file is JSON, HTML or a document. {_FORMATS}")
-    read = read_series_matrix if is_series_matrix(text) else read_delimited
-    return read(
-        text, _reading("csv", options, "delimiter", "decimal", "encoding", "header_row"), limits
-    )
+    reading = _reading("csv", options, "delimiter", "decimal", "encoding", "header_row")
+    if is_series_matrix(text):
+        return read_series_matrix(text, reading, limits)
+    return read_delimited(text, reading, limits, expected=expected)
 
 
 def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,24 @@ from numpy.typing import NDArray
 from fscore.arrays import Floats, Ints
 from fscore.errors import InputError
 from fscore.tables.cells.dates import EPOCHS, read_dates
+from fscore.tables.cells.grid import pick
 from fscore.tables.columns.arrays import Cells
 from fscore.tables.levels import Folded, merge_levels
 from fscore.tables.profile import Profile
 
 _FORMAT, _FORMATS = b"fscore.table", (b"1", b"2")
+
+
+class Writing(NamedTuple):
+    """How a column's cells were written."""
+
+    decimal: Literal[".", ","]
+    rule: str
+    """How its spellings became levels: a name in `levels.KEYS`."""
+    epoch: str | None
+    """What its numbers count from, if they are dates: a name in `dates.EPOCHS`."""
+    words: dict[str, float]
+    """Each cell that is no plain number, to the number that it was read as, or NaN."""
 
 
 class Table:
@@ -64,13 +78,25 @@ class Table:
             )
         return days
 
+    def writing(self, name: str) -> Writing:
+        cells, column = self._cells, self._position(name)
+        comma = (self.profile.read.decimal == ",") != (column in cells.other_decimal)
+        words = {}
+        if (codes := cells.codes_of(column)) is not None:
+            used, rows = np.unique(codes, return_index=True)
+            numbers = cells.numbers_of([column])[0][rows[used >= 0]]
+            words = dict(zip(pick(cells.words, used[used >= 0]), numbers.tolist(), strict=True))
+        rule = cells.rules.get(column, "folded")
+        return Writing("," if comma else ".", rule, cells.epochs.get(column), words)
+
     def cells(self, names: Sequence[str]) -> pd.DataFrame:
         """The columns for export: numbers as numbers, and all else as the file spelled it."""
         return pd.DataFrame({name: self._export(self._position(name)) for name in names})
 
     def reads_as(self, stored: "Table") -> bool:
         """Whether a stored table, of any format, has just these columns and cells."""
-        return Table(stored.profile, stored._cells, self._format).dump() == self.dump()
+        cells = replace(stored._cells, other_decimal=self._cells.other_decimal)
+        return Table(stored.profile, cells, self._format).dump() == self.dump()
 
     def dump(self) -> bytes:
         """An Arrow IPC stream of one row: the profile as JSON, and each array as a list."""
@@ -84,6 +110,8 @@ class Table:
             "profile": pa.array([self.profile.model_dump_json()], pa.large_string()),
             "rules": pa.array([json.dumps([[*cells.rules.items()], [*cells.epochs.items()]])]),
         }
+        if cells.other_decimal:
+            arrays["other_decimal"] = pa.array(cells.other_decimal)
         lists = [pa.LargeListArray.from_arrays([0, len(array)], array) for array in arrays.values()]
         batch = pa.record_batch(lists, names=list(arrays), metadata={_FORMAT: self._format})
         sink = pa.BufferOutputStream()
@@ -101,10 +129,12 @@ class Table:
         profile = Profile.model_validate_json(batch["profile"].values[0].as_py())
         valued, numbers, spelled, codes = (column.values.to_numpy() for column in batch.columns[:4])
         numbers, codes = numbers.reshape(-1, profile.rows), codes.reshape(-1, profile.rows)
-        rules = map(
-            dict, json.loads(batch["rules"].values[0].as_py()) if stored_format != b"1" else ()
-        )
-        cells = Cells(valued, numbers, spelled, codes, batch["words"].values, *rules)
+        cells = Cells(valued, numbers, spelled, codes, batch["words"].values)
+        if stored_format != b"1":
+            rules, epochs = json.loads(batch["rules"].values[0].as_py())
+            cells = replace(cells, rules=dict(rules), epochs=dict(epochs))
+        if "other_decimal" in batch.schema.names:
+            cells = replace(cells, other_decimal=batch["other_decimal"].values.to_pylist())
         for at in spelled.tolist() if stored_format == b"1" else ():
             if levels := profile.columns[at].levels:
                 folded = {Folded(level): levels.pop(level) for level in list(levels)}

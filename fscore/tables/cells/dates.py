@@ -1,7 +1,6 @@
 """Recognise dates, and work out which of their parts is the day."""
 
 import re
-from contextlib import suppress
 from datetime import date, timedelta
 
 from fscore.errors import InputError
@@ -49,6 +48,9 @@ EPOCHS = {
 }
 """How statistics packages count time: the first day, and the steps in a day."""
 
+_Parts = tuple[int, int, int, bool]
+"""Year, month and day, and whether the last two may be the other way round."""
+
 
 def is_date(word: str) -> bool:
     """Whether a word is a date or a time of day."""
@@ -80,7 +82,28 @@ def find_epoch(low: float, high: float, births: bool) -> str | None:
 
 def read_dates(words: list[str], column: str) -> list[date | None]:
     """The day that each word names, as it is written: time and zone are not used."""
-    parts = [_parts(fold(word)) if len(word) < 64 else None for word in words]
+    parts = list(map(_parts, words))
+    day_first = bool(_order(parts, words, column))
+    days = {part: _day(part, day_first) for part in set(parts) if part}
+    return [days[part] if part else None for part in parts]
+
+
+def has_day_first(words: list[str], column: str) -> bool | None:
+    """The order of day and month in a column's dates, or None if they do not show it."""
+    return _order(list(map(_parts, words)), words, column)
+
+
+def read_date(word: str, day_first: bool | None) -> date | None:
+    """One word's day. Where the order is not known, the word has to show it."""
+    if not (part := _parts(word)):
+        return None
+    if day_first is not None:
+        return _day(part, day_first)
+    days = {_day(part, True), _day(part, False)} - {None}
+    return days.pop() if len(days) == 1 else None
+
+
+def _order(parts: list[_Parts | None], words: list[str], column: str) -> bool | None:
     open_order = {part: word for part, word in zip(parts, words, strict=True) if part and part[3]}
     day_first = any(first > 12 for _, first, _, _ in open_order)
     month_first = any(second > 12 for _, _, second, _ in open_order)
@@ -91,16 +114,19 @@ def read_dates(words: list[str], column: str) -> list[date | None]:
                 f"Column {column!r} does not show whether {word!r} has the day or the month "
                 "first. Write its dates as YYYY-MM-DD.",
             )
-    days: dict[tuple[int, int, int, bool] | None, date] = {}
-    for part in filter(None, set(parts)):
-        year, first, second, is_open = part
-        with suppress(ValueError):
-            days[part] = date(year, *((second, first) if is_open and day_first else part[1:3]))
-    return [days.get(part) for part in parts]
+    return day_first if day_first or month_first else None
 
 
-def _parts(text: str) -> tuple[int, int, int, bool] | None:
-    """Year, month and day, and whether the last two may be the other way round."""
+def _day(part: _Parts, day_first: bool) -> date | None:
+    year, first, second, is_open = part
+    try:
+        return date(year, second, first) if is_open and day_first else date(year, first, second)
+    except ValueError:
+        return None
+
+
+def _parts(word: str) -> _Parts | None:
+    text = fold(word) if len(word) < 64 else ""
     if re.fullmatch(r"[0-9]{4,5}(\.[0-9]+)?", text) and SERIALS[0] <= float(text) <= SERIALS[1]:
         day = date(1899, 12, 30) + timedelta(float(text))
         return day.year, day.month, day.day, False

@@ -18,7 +18,7 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 STEP = 1 << 17
 """Cells handled at a time: few enough that their hash table stays in the CPU's cache."""
 
-_SPACE = " \t\r\n\0\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}\N{ZERO WIDTH SPACE}\ufeff"
+SPACE = " \t\r\n\0\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}\N{ZERO WIDTH SPACE}\ufeff"
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Texts:
             for start in range(0, len(batch), STEP):
                 encoded = batch.slice(start, STEP).dictionary_encode()
                 np.add(encoded.indices.to_numpy(), known, out=flat[start : start + STEP])
-                words.append(pc.utf8_trim(encoded.dictionary, _SPACE).cast(pa.large_string()))
+                words.append(pc.utf8_trim(encoded.dictionary, SPACE).cast(pa.large_string()))
                 known += len(encoded.dictionary)
             codes.append(flat.reshape(columns, -1))
         return cls(np.concatenate(codes, axis=1), pa.concat_arrays(words))
@@ -79,11 +79,24 @@ class Grid:
     """[typed columns, rows]"""
     categorical: frozenset[int] = field(default_factory=frozenset)
     """Columns whose levels the file declares. Their cells mean just what they say, even `NA`."""
+    labels: dict[str, list[str]] = field(default_factory=dict)
+    """Each name to the units or labels in the header's rows below it."""
 
     @property
     def untyped(self) -> Ints:
         """The columns that `texts` has."""
         return np.setdiff1d(np.arange(len(self.names)), self.typed, assume_unique=True)
+
+    def numbers_of(self, column: int) -> Floats | None:
+        """A typed column's numbers."""
+        slots = np.flatnonzero(self.typed == column)
+        return self.numbers[slots[0]] if slots.size and self.numbers is not None else None
+
+    def words_of(self, column: int) -> tuple[pa.Array, Ints]:
+        """An untyped column's words, and each row's position among them."""
+        codes = self.texts.codes[column - np.count_nonzero(self.typed < column)]
+        used, positions = np.unique(codes, return_inverse=True)
+        return self.texts.words.take(used), positions
 
 
 def pick(words: pa.Array, codes: Ints) -> list[str]:

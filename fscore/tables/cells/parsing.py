@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +30,7 @@ BOOLEAN = 128
 Forms = NDArray[np.uint8]
 Marks = NDArray[np.int8]
 
-_FILLERS = r"(?i)^([-\x{2010}-\x{2015}]+|none|nil|missing|n/?d|n\.d\.?|\.[a-z.]+)$"
+_FILLERS = "(?i)^([-\u2010-\u2015]+|none|nil|missing|n/?d|n[.]d[.]?|[.][a-z.]+)$"
 _PLAIN = r"^-?((0|[1-9]\d{0,14})([.,]\d+)?|\.\d+)([eE][-+]?\d{1,2})?$"
 _UNSURE = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 # A cheap sieve for `_WRITTEN`; wide digits, spaces and marks are all beyond ASCII.
@@ -40,7 +41,7 @@ _WRITTEN = re.compile(
     r"(?: ?(?P<unit>[%‰$€£¥]|°[cf]?|(?!st$|nd$|rd$|th$)[a-zμ][a-zμ/]+)| (?P<letter>[a-z])"
     r"| ?(?P<flag>\*|\([hl]\)|(?:(?<=[.,]\d)|(?<=[.,]\d\d))[hl]))?"
 )
-_FLAGS = {"h", "l", "hh", "ll", "high", "low", "(h)", "(l)", "*"}
+LAB_FLAGS = {"h", "l", "hh", "ll", "high", "low", "(h)", "(l)", "*"}
 """A laboratory marks abnormal values with these, which are then no units."""
 _GROUPED = re.compile(
     r"(?P<whole>[1-9][0-9]{0,2}(?P<by>[.,'\u2019 ])[0-9]{3}(?:(?P=by)[0-9]{3})*|[0-9]*)"
@@ -49,7 +50,14 @@ _GROUPED = re.compile(
 # As pandas, Python and Postgres write them; the last two leave out the days when there are none.
 _CLOCK = r"\+?(?P<hours>\d\d?):(?P<minutes>\d\d):(?P<seconds>\d\d(?:\.\d{1,9})?)$"
 _DURATION = rf"^(?P<days>-?\d{{1,6}}) days?,? {_CLOCK}"
-_MARKS = {".": 1, ",": -1}
+MARKS = {".": 1, ",": -1}
+_WORD_FORMS = {GAP: GAPS, FILLER: _FILLERS, BOOLEAN: "(?i)^(true|false)$", CODE: r"^\S*\d\S*$"}
+"""For words that are no plain numbers. The first pattern that matches decides."""
+_SECONDS = (86_400, 3_600, 60, 1)
+_IS_PLAIN, _IS_UNSURE, _IS_DURATION, _IS_CLOCK = (
+    re.compile(pattern, re.ASCII).match for pattern in (_PLAIN, _UNSURE, _DURATION, _CLOCK)
+)
+_IS_FORM = {form: re.compile(pattern, re.ASCII).match for form, pattern in _WORD_FORMS.items()}
 
 
 @dataclass(frozen=True)
@@ -66,19 +74,20 @@ class ParsedCells:
     decimal: str
     coded: list[int]
     """The columns whose figures are labels."""
+    other_decimal: Ints
+    """The columns whose decimal mark is not `decimal`."""
 
 
-@dataclass(frozen=True)
-class _Written:
-    """One word as a number."""
+class Word(NamedTuple):
+    """What one word means by itself."""
 
     form: int
-    value: float
-    mark: int
+    value: float = np.nan
+    mark: int = 0
     """The decimal mark that it shows: 1 for a point, -1 for a comma, 0 for neither."""
-    unsure: bool
+    unsure: bool = False
     """Its one mark may as well group thousands, as in 1,234."""
-    unit: str
+    unit: str = ""
 
 
 def read_values(texts: Texts, reading: Reading, declared: Ints) -> ParsedCells:
@@ -99,15 +108,18 @@ def read_values(texts: Texts, reading: Reading, declared: Ints) -> ParsedCells:
     valued = np.flatnonzero(held & (NUMBER | UNIT | CENSORED | DIGITS | BOOLEAN))
     numbers = spread(values, texts.codes, valued)
 
-    decimal = reading.decimal or "."
+    decimal, other_decimal = reading.decimal or ".", valued[:0]
     if (marks == -1).any() or reading.delimiter == ";" or decimal == ",":
         doubts = spread(marks * unsure, texts.codes, valued)
         votes = np.sign(spread(marks * ~unsure, texts.codes, valued).sum(axis=1))
         chosen = _column_marks(votes, reading)
         _refuse_doubts(texts, valued, numbers, doubts * (chosen == 0)[:, None])
         thousands = doubts * chosen[:, None] < 0
-        numbers[thousands] = np.round(numbers[thousands] * 1000)
+        numbers[thousands] = as_thousands(numbers[thousands])
         decimal = reading.decimal or ("," if (votes.sum() or chosen.sum()) < 0 else ".")
+        in_use = np.where(chosen, chosen, np.sign(doubts.sum(axis=1)))
+        shown = (votes != 0) | doubts.any(axis=1)
+        other_decimal = valued[shown & (in_use == -MARKS[decimal])]
 
     for slot in np.flatnonzero(held[valued] & UNIT):
         measured = forms[valued[slot]] == UNIT
@@ -115,7 +127,7 @@ def read_values(texts: Texts, reading: Reading, declared: Ints) -> ParsedCells:
         if re.match(_DURATION, max(words, key=len)):
             _add_clocks(texts, valued[slot], forms[valued[slot]], numbers[slot])
         units = {number.unit for word in words if (number := _read_number(word))}
-        if len(units) > 1 and not units <= _FLAGS:
+        if len(units) > 1 and not units <= LAB_FLAGS:
             numbers[slot, measured], forms[valued[slot], measured] = np.nan, TEXT
     among_numbers = (held & (NUMBER | UNIT) > 0) & (held & ~np.uint8(NUMBER | UNIT) == FILLER)
     forms[among_numbers] &= ~np.uint8(FILLER)
@@ -123,7 +135,39 @@ def read_values(texts: Texts, reading: Reading, declared: Ints) -> ParsedCells:
         worded = np.array(pc.binary_length(texts.words))[texts.codes[declared]] > 0
         forms[declared] = np.where(worded & (forms[declared] == GAP), TEXT, forms[declared])
     coded = choices + decimal_codes(texts, valued, numbers)
-    return ParsedCells(word_forms, forms, valued, numbers, decimal, coded)
+    return ParsedCells(word_forms, forms, valued, numbers, decimal, coded, other_decimal)
+
+
+def read_word(word: str, *, clocks: bool = False) -> Word:
+    """One word, as `read_values` reads it before it looks at the word's column.
+
+    With `clocks`, 04:30:00 is a duration.
+    """
+    if _IS_PLAIN(word):
+        mark = -1 if "," in word else int("." in word)
+        return Word(NUMBER, float(word.replace(",", ".")), mark, bool(_IS_UNSURE(word)))
+    if number := _read_number(word):
+        return number
+    if timed := _IS_DURATION(f"0 days {word}" if clocks and _IS_CLOCK(word) else word):
+        seconds = sum(
+            float(part) * size for part, size in zip(timed.groups(), _SECONDS, strict=True)
+        )
+        return Word(UNIT, seconds / 86_400, unit="day")
+    form = next((form for form, is_form in _IS_FORM.items() if is_form(word)), TEXT)
+    return Word(form, float(word[0] in "tT") if form == BOOLEAN else np.nan)
+
+
+def plain_numbers(words: pa.Array) -> Floats:
+    """The value of each word that is a number under either decimal mark, with no comma; or NaN."""
+    sure = matches(words, _PLAIN) & ~matches(words, f"{_UNSURE}|,")
+    values = np.full(len(words), np.nan)
+    values[sure] = words.filter(sure).cast(pa.float64()).to_numpy()
+    return values
+
+
+def as_thousands(unsure: Any) -> Any:
+    """The values of unsure words when their mark groups thousands."""
+    return np.round(unsure * 1000)
 
 
 def is_value(word: str) -> bool:
@@ -134,7 +178,7 @@ def is_value(word: str) -> bool:
 def _column_marks(votes: Ints, reading: Reading) -> Marks:
     """Each column's decimal mark: the one given, its own, or that of all other columns; or 0."""
     if reading.decimal:
-        return np.full(len(votes), _MARKS[reading.decimal], np.int8)
+        return np.full(len(votes), MARKS[reading.decimal], np.int8)
     shown = set(votes.tolist()) - {0}
     usual = shown.pop() if len(shown) == 1 else int(reading.delimiter in (None, ","))
     return np.where(votes, votes, usual).astype(np.int8)
@@ -153,7 +197,7 @@ def _refuse_doubts(texts: Texts, valued: Ints, numbers: Floats, doubts: Marks) -
 
 
 def _read_words(words: pa.Array) -> tuple[Forms, Floats, Marks, Bools]:
-    """Each word's form and value, and `mark` and `unsure` as in `_Written`."""
+    """Each word's form and value, and `mark` and `unsure` as in `Word`."""
     plain = matches(words, _PLAIN)
     values, forms = np.full(len(words), np.nan), plain.astype(np.uint8)
     marks, unsure = np.zeros(len(words), np.int8), np.zeros(len(words), bool)
@@ -169,9 +213,8 @@ def _read_words(words: pa.Array) -> tuple[Forms, Floats, Marks, Bools]:
 
     rest = np.flatnonzero(~plain)
     others = words.take(rest)
-    patterns = {GAP: GAPS, FILLER: _FILLERS, BOOLEAN: "(?i)^(true|false)$", CODE: r"^\S*\d\S*$"}
-    found = [matches(others, pattern) for pattern in patterns.values()]
-    forms[rest] = np.select(found, list(patterns), TEXT)
+    found = [matches(others, pattern) for pattern in _WORD_FORMS.values()]
+    forms[rest] = np.select(found, list(_WORD_FORMS), TEXT)
     values[forms == BOOLEAN] = matches(words.filter(forms == BOOLEAN), "^[tT]")
     timed = rest[forms[rest] == TEXT]
     timed = timed[matches(words.take(timed), _DURATION)]
@@ -188,7 +231,7 @@ def _days(durations: pa.Array) -> Floats:
     if not len(durations):
         return np.zeros(0)
     parts = pc.extract_regex(durations, _DURATION).flatten()
-    seconds: Floats = np.dot([86_400, 3_600, 60, 1], [part.cast(pa.float64()) for part in parts])
+    seconds: Floats = np.dot(_SECONDS, [part.cast(pa.float64()) for part in parts])
     return seconds / 86_400
 
 
@@ -200,14 +243,14 @@ def _add_clocks(texts: Texts, column: int, forms: Forms, numbers: Floats) -> Non
     forms[rows], numbers[rows] = UNIT, _days(clocks)
 
 
-def _read_number(word: str) -> _Written | None:
+def _read_number(word: str) -> Word | None:
     """A number as people write it: 1 234,5 or (12.50) or <0.5 or 12%."""
     written = _WRITTEN.fullmatch(fold(word)) if len(word) < 64 else None
     figure = written and _GROUPED.fullmatch(written["figure"])
     if not written or not figure or not (figure["whole"] or figure["fraction"]):
         return None
     by, mark, whole = figure["by"], figure["mark"], figure["whole"]
-    unsure = by in _MARKS and not mark and whole.count(by) == 1
+    unsure = by in MARKS and not mark and whole.count(by) == 1
     if unsure:
         mark, digits = by, whole.replace(by, ".")
     else:
@@ -221,7 +264,5 @@ def _read_number(word: str) -> _Written | None:
     padded = len(whole) > 1 and whole[0] == "0"
     exact = padded or (len(whole) > 15 and not mark and not by)
     form = CENSORED if censored else UNIT if unit else DIGITS if exact else NUMBER
-    shown = 0 if exact else _MARKS.get(mark) or -_MARKS.get(by, 0)
-    return _Written(
-        form, -value if negative else value, shown, unsure, unit.removesuffix("s") or unit
-    )
+    shown = 0 if exact else MARKS.get(mark) or -MARKS.get(by, 0)
+    return Word(form, -value if negative else value, shown, unsure, unit.removesuffix("s") or unit)

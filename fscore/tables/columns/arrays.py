@@ -30,6 +30,8 @@ class Cells:
     """The columns whose spellings are not folded: each to its name in `levels.KEYS`."""
     epochs: dict[int, str] = field(default_factory=dict)
     """The columns whose numbers are dates of a statistics package: names in `dates.EPOCHS`."""
+    other_decimal: Sequence[int] = ()
+    """The columns whose decimal mark is not the one that the profile names."""
 
     def numbers_of(self, columns: Sequence[int] | Ints) -> Floats:
         """[columns, rows], a copy."""
@@ -94,7 +96,8 @@ def gather_cells(
     for row, at in zip(codes, spelled.tolist(), strict=True):
         renumbered.take(grid.texts.codes[at], out=row, mode="clip")
         row[values.forms[at] <= (GAP if coded[at] else NUMBER)] = -1
-    cells = Cells(valued, numbers, columns[spelled], codes, kept.dictionary)
+    other = columns[values.other_decimal].tolist()
+    cells = Cells(valued, numbers, columns[spelled], codes, kept.dictionary, other_decimal=other)
     return cells, [values.forms[at] for at in spelled]
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fscore.tables.cells.grid import matches
-from fscore.tables.levels import tidy
+from fscore.tables.levels import fold, tidy
 
 Role = Literal["person", "id", "record", "index", "key", "code", "measure", "date", ""]
 
@@ -62,6 +63,26 @@ _ROLES: dict[Role, str] = {
         r"|^(admission|discharge|onset|admitted|discharged|born|([a-z]+ed|born|seen) (at|on))$"
     ),
 }
+
+
+class NameLookup:
+    """Positions by name. Letter case and spacing matter only between twins."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._exact = {name: at for at, name in enumerate(names)}
+
+    @cached_property
+    def folded(self) -> dict[str, list[int]]:
+        folded: dict[str, list[int]] = {}
+        for name, at in self._exact.items():
+            folded.setdefault(fold(name), []).append(at)
+        return folded
+
+    def position(self, name: str) -> int | None:
+        if name in self._exact:
+            return self._exact[name]
+        twins = self.folded.get(fold(name), [])
+        return twins[0] if len(twins) == 1 else None
 
 
 def unique_names(given: Sequence[str]) -> list[str]:

@@ -13,6 +13,7 @@ from fscore.arrays import Ints
 from fscore.errors import InputError
 from fscore.tables.cells.grid import Grid, Texts, pick
 from fscore.tables.layout.data_rows import Merge, left_out, trim
+from fscore.tables.layout.expected import Expected, known_header
 from fscore.tables.layout.header import (
     HeaderRows,
     find_header,
@@ -31,7 +32,11 @@ _ESCAPED_QUOTE = re.compile(rb'\\"\w')
 
 
 def read_delimited(
-    text: bytes, reading: Reading, limits: Limits, merges: Sequence[Merge] = ()
+    text: bytes,
+    reading: Reading,
+    limits: Limits,
+    merges: Sequence[Merge] = (),
+    expected: Expected | None = None,
 ) -> Grid:
     """Read UTF-8. A sheet comes here too, as comma-separated text with a line for each row."""
     delimiter, start = ",", skip(text, 0)
@@ -46,13 +51,13 @@ def read_delimited(
     if has_row_names(head, text, delimiter):
         head[0] = replace(head[0], cells=["", *head[0].cells])
     rows = [[cell.strip() for cell in record.cells] for record in head]
-    header = _header(rows, head, reading)
+    header = _header(rows, head, reading, expected)
     line, last = head[header.row].line, head[header.last_row]
     shape = _RowShape.of(header.names, rows[header.last_row + 1 :], line)
     texts, lines = _quickly(text, delimiter, last, shape, limits) or _carefully(
         text, delimiter, last, shape, limits
     )
-    names, texts, skipped = trim(shape.names, texts, lines, merges, reading.transpose)
+    names, texts, skipped = trim(shape.names, texts, lines, merges, reading.transpose, expected)
     titled = re.search(rb"[^\s,;|]", text[start.end : skip(text, line - 1).end])
     labels = [record.line for record in head[header.row + 1 : header.last_row + 1]]
     skipped = [
@@ -63,7 +68,9 @@ def read_delimited(
     ]
     how = {"header_row": line, "skipped": skipped}
     how["delimiter"] = delimiter if reading.sheet is None else None
-    return Grid(names, texts, reading.model_copy(update=how))
+    stacked = zip(shape.names, *rows[header.row + 1 : header.last_row + 1], strict=False)
+    below_names = {name: below for name, *below in stacked} if labels else {}
+    return Grid(names, texts, reading.model_copy(update=how), labels=below_names)
 
 
 def _dialect(text: bytes, reading: Reading, limits: Limits) -> tuple[bytes, str, TextRecord]:
@@ -95,8 +102,12 @@ def _head(
     return list(first_records(text, delimiter, last_comment, limits))
 
 
-def _header(rows: list[list[str]], head: list[TextRecord], reading: Reading) -> HeaderRows:
+def _header(
+    rows: list[list[str]], head: list[TextRecord], reading: Reading, expected: Expected | None
+) -> HeaderRows:
     header = find_header(rows, 0 if reading.header_row else None, reading.transpose)
+    if expected and (known := known_header(rows, header, bool(reading.header_row), expected)):
+        return known
     if not (reading.header_row or reading.transpose) and looks_like_data(rows, header.row):
         raise InputError(
             "no_header",

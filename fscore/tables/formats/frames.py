@@ -24,17 +24,10 @@ _CONTROL = re.compile(r"[\0-\x08\x0e-\x1f\x7f\udc80-\udcff]")
 
 
 def read_frame(frame: pd.DataFrame, reading: Reading, limits: Limits) -> Grid:
-    """Every row is kept. Named index levels become the first columns; other indexes are dropped."""
+    """Every row is kept."""
     if reading.transpose and frame.index.dtype.kind not in "iu":  # the names of the variables
         frame = frame.rename_axis([name or "" for name in frame.index.names])
-    levels = [
-        at
-        for at, name in enumerate(frame.index.names)
-        if not (name is None or name in frame.columns)
-    ]
-    if levels:
-        index = [frame.index.get_level_values(at).to_frame(index=False) for at in levels]
-        frame = pd.concat([*index, frame.reset_index(drop=True)], axis="columns")
+    frame = with_named_index(frame)
     limits.check_shape(*frame.shape)
     kinds = np.array([dtype.kind for dtype in frame.dtypes.tolist()], dtype="U1")
     typed = np.flatnonzero(np.isin(kinds, ["i", "u", "f"]))
@@ -50,7 +43,20 @@ def read_frame(frame: pd.DataFrame, reading: Reading, limits: Limits) -> Grid:
     texts = Texts(np.empty((0, len(frame)), np.int32), pa.array([], pa.large_string()))
     if cells:
         texts = Texts.from_batches([pa.chunked_array(cells).combine_chunks()], len(cells), limits)
-    return Grid(list(map(_name, frame.columns.tolist())), texts, reading, typed, numbers)
+    return Grid(list(map(column_name, frame.columns.tolist())), texts, reading, typed, numbers)
+
+
+def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """Named index levels become the first columns. Other indexes are no part of the table."""
+    levels = [
+        at
+        for at, name in enumerate(frame.index.names)
+        if not (name is None or name in frame.columns)
+    ]
+    if not levels:
+        return frame
+    index = [frame.index.get_level_values(at).to_frame(index=False) for at in levels]
+    return pd.concat([*index, frame.reset_index(drop=True)], axis="columns")
 
 
 def frame_sha256(grid: Grid) -> str:
@@ -183,7 +189,7 @@ def _without_bytes(cells: list[Any]) -> list[Any]:
     return [texts[cell] if isinstance(cell, bytes) else cell for cell in cells] if texts else cells
 
 
-def _name(label: Hashable) -> str:
+def column_name(label: Hashable) -> str:
     if isinstance(label, tuple):
         label = " ".join(str(part) for part in label if not str(part).startswith("Unnamed: "))
     return "" if label is None else str(label).encode(errors="replace").decode()

@@ -7,6 +7,7 @@ from fscore.tables.cells.grid import Grid, pick
 from fscore.tables.formats.delimited import read_delimited
 from fscore.tables.formats.isolation import run_reader
 from fscore.tables.layout.cell_fit import holds_data
+from fscore.tables.layout.expected import Expected
 from fscore.tables.levels import fold
 from fscore.tables.limits import Limits
 from fscore.tables.profile import Reading
@@ -17,7 +18,7 @@ _DAMAGED = (
 )
 
 
-def read_workbook(data: bytes, reading: Reading, limits: Limits) -> Grid:
+def read_workbook(data: bytes, reading: Reading, limits: Limits, expected: Expected | None) -> Grid:
     cells = limits.cells + limits.columns
     printed = run_reader("sheets", data, limits, _DAMAGED, wanted=reading.sheet, cells=cells)
     names, *found = map(json.loads, printed.splitlines())
@@ -30,12 +31,17 @@ def read_workbook(data: bytes, reading: Reading, limits: Limits) -> Grid:
     for name, _, merges in found:
         try:
             how = reading.model_copy(update={"sheet": name})
-            grids[name] = read_delimited(sheets[name], how, limits, merges)
+            grids[name] = read_delimited(sheets[name], how, limits, merges, expected)
         except LimitError:
             raise
         except InputError as error:
             grids[name] = InputError(error.code, f"Sheet {name!r}: {error}")
-    plausible = _plausible(grids, sheets)
+    complete = [
+        name
+        for name, grid in grids.items()
+        if expected and isinstance(grid, Grid) and not expected.lacking(grid.names)
+    ]
+    plausible = complete or _plausible(grids, sheets)
     if len(plausible) > 1:
         raise InputError(
             "several_sheets",

@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fscore.arrays import Ints
-from fscore.tables.cells.grid import Texts
+from fscore.tables.cells.grid import Texts, pick
 from fscore.tables.cells.parsing import is_value
+from fscore.tables.layout.expected import Expected, leading_patients
 from fscore.tables.layout.footer import find_footer, find_subtotals
 from fscore.tables.layout.header import COLUMNS_SEEN
 
@@ -16,7 +17,12 @@ Merge = tuple[int, int, int, int]
 
 
 def trim(
-    names: list[str], texts: Texts, lines: Ints, merges: Sequence[Merge], transposed: bool
+    names: list[str],
+    texts: Texts,
+    lines: Ints,
+    merges: Sequence[Merge],
+    transposed: bool,
+    expected: Expected | None,
 ) -> tuple[list[str], Texts, list[str]]:
     """Drop blank rows, blank columns with no name, repeats of the header, totals and a footer.
 
@@ -36,7 +42,11 @@ def trim(
 
     drop("Repeats of the header", _header_repeats(names, texts))
     drop("Totals", find_subtotals(texts, worded, np.flatnonzero(keep)))
-    for row in [] if transposed else find_footer(texts, worded, np.flatnonzero(keep), lines):
+    footer = lines[:0] if transposed else find_footer(texts, worded, np.flatnonzero(keep), lines)
+    if expected:
+        rows = (pick(texts.words, texts.codes[:, row]) for row in footer)
+        footer = footer[leading_patients(names, rows, expected) :]
+    for row in footer:
         keep[row] = False
         skipped += left_out([lines[row]], "a footer or a total")
     codes = texts.codes if keep.all() else texts.codes.compress(keep, axis=1)

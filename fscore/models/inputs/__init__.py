@@ -1,0 +1,1 @@
+"""What a model knows of its columns, and how it reads new rows by that knowledge alone."""

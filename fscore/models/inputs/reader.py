@@ -1,0 +1,222 @@
+"""From dict rows, a DataFrame or a file to a model's values. Each cell is read by itself."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fscore.arrays import Floats, Ints
+from fscore.cohort.features import LARGEST
+from fscore.errors import InputError
+from fscore.models.inputs.batch import Batch
+from fscore.models.inputs.cell_readers import BLANK, CellReader, Read, cell_reader, split_reads
+from fscore.models.inputs.column import InputColumn
+from fscore.models.inputs.flags import (
+    CLAMPED,
+    CLEAN,
+    IMPUTED,
+    OTHER_SCALE,
+    OTHER_UNIT,
+    UNSEEN_LEVEL,
+    column_flags,
+)
+from fscore.models.inputs.names import Placement, states_other_unit
+from fscore.tables.cells.grid import Grid
+from fscore.tables.formats.frames import with_named_index
+from fscore.tables.limits import Limits
+from fscore.tables.profile import ReadOptions
+from fscore.tables.reading import read_grid, type_cells, with_defaults
+from fscore.tables.sources import Source, load
+
+Rows = Sequence[Mapping[Any, Any]]
+
+FEW_CELLS = 400
+"""A DataFrame up to this size is read row by row, since pandas is slow to hand out a column."""
+REMEMBERED_NAMES = 50_000
+"""The places of the columns are remembered for recent headers with this many names in all."""
+
+
+class InputReader:
+    """`identifiers` names those of the training table. Outside `bounds`, a model clamps values."""
+
+    def __init__(
+        self,
+        columns: Sequence[InputColumn],
+        identifiers: Sequence[str] = (),
+        bounds: tuple[Floats, Floats] | None = None,
+    ) -> None:
+        self.columns, self._identifiers = columns, identifiers
+        self._readers = [cell_reader(column) for column in columns]
+        self._flags = [column_flags(column) for column in columns]
+        self._placements: dict[tuple[Hashable, ...], Placement] = {}
+        measured = np.array([column.kind != "categorical" for column in columns], dtype=bool)
+        low, high = bounds or (-np.inf, np.inf)
+        self._low, self._high = np.where(measured, low, -np.inf), np.where(measured, high, np.inf)
+        self._smallest = np.array([column.smallest or -np.inf for column in columns])
+        self._largest = np.array([column.largest or np.inf for column in columns])
+        self._blank = np.array([CLEAN if c.is_tick_box else IMPUTED for c in columns], np.int8)
+        self._needs_values = bool(self._blank.any())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InputReader, (self.columns, self._identifiers, (self._low, self._high))
+
+    def read(
+        self,
+        source: Source | Rows | Mapping[Any, Any],
+        options: ReadOptions | None = None,
+        limits: Limits | None = None,
+    ) -> Batch:
+        options, limits = with_defaults(options, limits)
+        readers = self._readers
+        if options.decimal:
+            readers = [cell_reader(column, options.decimal) for column in self.columns]
+        if isinstance(source, list | tuple):
+            return self._read_rows(source, readers)
+        if isinstance(source, Mapping):
+            return self._read_rows([source], readers)
+        data = load(source, limits)
+        if isinstance(data, pd.DataFrame) and not options.transpose:
+            return self._read_frame(with_named_index(data), readers)
+        return self._read_grid(self.grid(data, options, limits), readers)
+
+    def grid(self, data: bytes | pd.DataFrame, options: ReadOptions, limits: Limits) -> Grid:
+        """A file's cells, with the header and the rows that the model's columns show it to have."""
+        return read_grid(data, options, limits, self)
+
+    def lacking(self, names: Sequence[str]) -> int:
+        """As `tables.layout.expected.Expected` asks. These may be cells, and are not remembered."""
+        return Placement.of(names, self.columns, ()).places.count(None)
+
+    def has_value(self, names: Sequence[str], row: Sequence[str]) -> bool:
+        """As `Expected` asks."""
+        places = zip(self._readers, self._place(names).places, strict=True)
+        reads = (reader.word(row[at]) for reader, at in places if at is not None and at < len(row))
+        return any(value == value and state != UNSEEN_LEVEL for value, state in reads)
+
+    def _place(self, labels: Sequence[Hashable]) -> Placement:
+        key = tuple(labels)
+        if (placement := self._placements.get(key)) is None:
+            if len(self._placements) * max(len(key), 50) > REMEMBERED_NAMES:
+                self._placements.clear()
+            placement = self._placements[key] = Placement.of(key, self.columns, self._identifiers)
+        return placement
+
+    def _read_rows(self, rows: Rows, readers: list[CellReader]) -> Batch:
+        reads: list[Read] = []
+        named: list[int] = []
+        for row in rows:
+            if type(row) is not dict and not isinstance(row, Mapping):
+                raise InputError("not_a_table", "Give each row as a dict from column to value.")
+            placement, cells = self._place(tuple(row)), list(row.values())
+            places = zip(readers, placement.places, strict=True)
+            reads += [BLANK if at is None else reader.cell(cells[at]) for reader, at in places]
+            named += placement.states
+        values, states = _in_rows(reads, len(readers))
+        batch = self._checked(
+            values, states, np.reshape(named, values.shape) if any(named) else None
+        )
+        batch.find_identifiers = partial(self._row_identifiers, rows)
+        return batch
+
+    def _row_identifiers(self, rows: Rows) -> dict[str, Any]:
+        found: dict[str, list[Any]] = {}
+        for number, row in enumerate(rows):
+            placement, cells = self._place(tuple(row)), list(row.values())
+            for at in placement.identifiers:
+                if placement.names[at] not in found:
+                    found[placement.names[at]] = [None] * len(rows)
+                found[placement.names[at]][number] = cells[at]
+        return found
+
+    def _read_frame(self, frame: pd.DataFrame, readers: list[CellReader]) -> Batch:
+        placement = self._place(frame.columns.tolist())
+        places = list(zip(readers, placement.require_all(), strict=True))
+        if frame.size <= FEW_CELLS:
+            rows = frame.to_numpy(dtype=object).tolist()
+            reads = [reader.cell(row[at]) for row in rows for reader, at in places]
+            values, states = _in_rows(reads, len(readers))
+        else:
+            columns = [_read_series(frame.iloc[:, at], reader) for reader, at in places]
+            values, states = _side_by_side(columns, len(frame))
+        batch = self._checked(values, states, placement.states if any(placement.states) else None)
+        batch.find_identifiers = lambda: {
+            placement.names[at]: frame.iloc[:, at].array for at in placement.identifiers
+        }
+        return batch
+
+    def _read_grid(self, grid: Grid, readers: list[CellReader]) -> Batch:
+        placement = self._place(grid.names)
+        columns, named = [], list(placement.states)
+        for place, (reader, at) in enumerate(zip(readers, placement.require_all(), strict=True)):
+            if (numbers := grid.numbers_of(at)) is not None:
+                columns.append(reader.numbers(numbers))
+            else:
+                words, codes = grid.words_of(at)
+                values, states = reader.words(words)
+                columns.append((values[codes], states[codes]))
+            labels = (label.strip("()[]") for label in grid.labels.get(grid.names[at], []))
+            if any(states_other_unit(f"x ({label})", reader.column) for label in labels):
+                named[place] = OTHER_UNIT
+        batch = self._checked(*_side_by_side(columns, grid.texts.codes.shape[1]), named)
+        batch.find_identifiers = partial(_grid_identifiers, grid, placement)
+        batch.skipped = grid.reading.skipped
+        return batch
+
+    def _checked(self, values: Floats, states: Ints, named: Any) -> Batch:
+        """Add what the numbers say to what the cells said, and to what their names said."""
+        gaps, sizes = np.isnan(values), np.abs(values)
+        found = gaps * self._blank
+        found[(values < self._low) | (values > self._high)] = CLAMPED
+        off_scale = (sizes > self._largest) | ((values < self._smallest) & (values != 0))
+        found[off_scale & (states != OTHER_UNIT)] = OTHER_SCALE
+        states = np.maximum(states, found)
+        if named is not None:
+            # A header's unit is no fault in a cell that is empty.
+            spoken = np.where(gaps & (np.asarray(named) == OTHER_UNIT), CLEAN, named)
+            states = np.where(spoken, spoken, states).astype(np.int8)
+        empty = np.logical_and.reduce(gaps, axis=1, initial=self._needs_values)
+        refused = empty | np.logical_or.reduce(states >= OTHER_UNIT, axis=1)
+        values = np.minimum(np.maximum(values, -LARGEST), LARGEST)
+        return Batch(self.columns, self._flags, values, states, empty, refused)
+
+
+def _read_series(column: "pd.Series[Any]", reader: CellReader) -> tuple[Floats, Ints]:
+    kind = column.dtype.kind
+    # A float would round a long code.
+    if kind == "f" or (kind in "iu" and reader.column.kind == "numeric"):
+        return reader.numbers(column.to_numpy(np.float64, na_value=np.nan))
+    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+        return split_reads(list(map(reader.cell, column.tolist())))  # True is not 1 among levels
+    codes, distinct = column.factorize()
+    values, states = split_reads([*map(reader.cell, distinct.tolist()), BLANK])
+    return values[codes], states[codes]
+
+
+def _in_rows(reads: list[Read], columns: int) -> tuple[Floats, Ints]:
+    values, states = split_reads(reads)
+    return values.reshape(-1, columns), states.reshape(-1, columns)
+
+
+def _side_by_side(columns: list[tuple[Floats, Ints]], rows: int) -> tuple[Floats, Ints]:
+    values = np.array([values for values, _ in columns], np.float64).reshape(len(columns), rows)
+    states = np.array([states for _, states in columns], np.int8).reshape(len(columns), rows)
+    return values.T, states.T
+
+
+def _grid_identifiers(grid: Grid, placement: Placement) -> dict[str, Any]:
+    """A file of many rows may show further identifiers by their values."""
+    found = set(placement.identifiers)
+    with suppress(InputError):
+        kinds = enumerate(column.kind for column in type_cells(grid, "").profile.columns)
+        found |= {at for at, kind in kinds if kind == "identifier"}.difference(placement.places)
+    return {placement.names[at]: _as_written(grid, at) for at in sorted(found)}
+
+
+def _as_written(grid: Grid, at: int) -> Any:
+    if (numbers := grid.numbers_of(at)) is not None:
+        return pd.Series(numbers).convert_dtypes().array
+    words, codes = grid.words_of(at)
+    return pd.array([word or None for word in words.to_pylist()], dtype="str").take(codes)
