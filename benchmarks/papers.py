@@ -127,7 +127,7 @@ def standings(name: str, result: fscore.StudyResult) -> None:
     """A row per algorithm, in order of mean accuracy."""
     accuracy, size, masks = (means(result, key) for key in ("accuracy", "size", "evaluations"))
     ranked = [comparison for comparison in result.comparisons if comparison.measure != "size"]
-    header = ["Algorithm", "Masks", "Accuracy %", "Size"]
+    header = ["Algorithm", "Evaluations", "Accuracy %", "Size"]
     rows = {
         label: [label, f"{masks[label].mean():,.0f}", f"{mean:.1f}", f"{gmean(size[label]):.1f}"]
         for label, mean in accuracy.mean().sort_values(ascending=False).items()

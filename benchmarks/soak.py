@@ -177,7 +177,7 @@ def main():
     print(f"| Jobs lost, doubled, changed | {fates['lost']}, {doubled}, {fates['changed']} |")
     for name in watched:
         sizes = ", ".join(str(sample[name]) for sample in memory.values())
-        print(f"| Spared {name}, MB after each quarter of the jobs | {sizes} |")
+        print(f"| Memory of the surviving {name} after each quarter of the jobs, MB | {sizes} |")
     raise SystemExit(bool(doubled or left or fates["lost"] or fates["changed"]))
 
 

@@ -19,7 +19,7 @@ class InputError(ValueError):
 
 
 class LimitError(InputError):
-    """The input is past a stated limit of size."""
+    """The input exceeds a stated limit of size."""
 
 
 def listing(names: Iterable[str], most: int = 10) -> str:

@@ -20,13 +20,13 @@ class Point(Record):
     iteration: int
     """0 is the first population."""
     best_fitness: float
-    """Of the best mask so far. Lower is better."""
+    """Of the best subset so far. Lower is better."""
     mean_fitness: float
     """Of this iteration's population."""
     n_features: int
-    """Columns in the best mask so far."""
+    """Columns in the best subset so far."""
     evaluations: int
-    """Masks asked for so far."""
+    """Subsets evaluated so far."""
 
 
 OnIteration = Callable[[Point], None]
@@ -61,7 +61,7 @@ class Rows(Record):
     copied: int = 0
     """Used rows that are a copy of another, and stayed with it in every split."""
     searched: int
-    """Rows that the final search scored masks on. Fewer than `used` means a sample."""
+    """Rows that the final search scored subsets on. Fewer than `used` means a sample."""
 
 
 class Estimate(Record):
@@ -166,15 +166,15 @@ class NumericTerm(Effect):
     kind: Literal["numeric"] = "numeric"
     column: str
     impute: float
-    """The value to use for a gap."""
+    """The value to use when it is missing."""
     low: float
     """A smaller value counts as this."""
     high: float
     """A larger value counts as this."""
     missing: Effect
-    """Added as well when the value was a gap."""
+    """Added as well when the value was missing."""
     missing_values: list[Value] = []
-    """These values count as a gap."""
+    """These values count as missing."""
 
 
 class CategoricalTerm(Record):
@@ -185,11 +185,11 @@ class CategoricalTerm(Record):
     levels: dict[str, Effect]
     """Letter case and outer spaces do not matter."""
     missing: Effect
-    """For a gap."""
+    """For a missing value."""
     other: Effect
     """For any level that is not listed."""
     missing_values: list[Value] = []
-    """These values count as a gap."""
+    """These values count as missing."""
 
 
 class LogisticModel(Record):
@@ -227,13 +227,13 @@ class Result(Record):
     """Of the panel, when the spec has `costs`."""
     metric: MetricName
     fitness: float
-    """Of the mask on the inner folds. Optimistic: the search chose the mask for it."""
+    """Of the panel on the inner folds. Optimistic: the search chose the panel for it."""
     search_score: float
     """The metric on the inner folds. Optimistic: quote `validation.score` instead."""
     evaluations: int
-    """Masks that the final run asked for."""
+    """Subsets that the final run evaluated, counting repeats."""
     scored: int
-    """Distinct masks that the final run really scored."""
+    """Distinct subsets that the final run scored."""
     stopped_by: Stop
     classes: dict[str, int]
     """Rows used per class. With two classes, the positive one is last."""

@@ -124,7 +124,7 @@ class Question(Record):
     kinds: dict[Name, Literal["numeric", "categorical"]] = {}
     """Treat these columns as this kind, whatever the profile says."""
     drop_rows: dict[Name, Values] = {}
-    """Remove the rows where a column has one of these values. `""` stands for a gap."""
+    """Remove the rows where a column has one of these values. `""` stands for a missing value."""
     missing_values: dict[Name, AnyValues] = {}
     """The values of a column that mean "not measured", or for the target "not known". By default
     codes such as 999 and outcomes such as `Unknown` are found; an empty list turns that off."""
@@ -141,9 +141,9 @@ class Search(Record):
     metric: MetricName = "balanced_accuracy"
     """What the score measures. Only for `brier` is lower better."""
     alpha: float = Field(0.99, gt=0, le=1)
-    """Fitness is `alpha * error + (1 - alpha) * kept share`."""
+    """Fitness is `alpha * error + (1 - alpha) * share of candidates kept`."""
     inner_folds: int = Field(5, ge=2, le=20)
-    """Folds of a run's training rows that give a mask its fitness."""
+    """Folds of a run's training rows on which the search compares subsets."""
     min_features: int = Field(1, ge=1)
     """The fewest columns in a panel."""
     max_features: int | None = Field(None, ge=1)
@@ -153,9 +153,9 @@ class Search(Record):
     max_cost: float | None = Field(None, ge=0)
     """The most that a panel may cost."""
     max_evaluations: int | None = Field(None, ge=1, le=10**9)
-    """Stop a run once it has asked for this many masks."""
+    """Stop a run once it has evaluated this many subsets."""
     patience: int | None = Field(None, ge=1)
-    """Stop a run after this many iterations without a better mask."""
+    """Stop a run after this many iterations without a better subset."""
     search_rows: int | None = Field(None, ge=50, le=1_000_000)
     """Search on a sample of at most this many rows. The default depends on the classifier."""
 

@@ -31,7 +31,7 @@ class InvalidBodyError(InputError):
 
 def capped(request: Request, limit: int, overhead: int = 0) -> Request:
     """The same request, refused as soon as its body is known to be too large, or stalls."""
-    too_large = Refusal(413, "too_large", f"The body is past the limit of {limit:,} bytes.")
+    too_large = Refusal(413, "too_large", f"The body exceeds the limit of {limit:,} bytes.")
     if int(request.headers.get("content-length", 0)) > limit + overhead:
         raise too_large
     received = 0

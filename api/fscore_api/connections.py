@@ -47,7 +47,7 @@ class TimedProtocol(HttpToolsProtocol):
         self._head_bytes += len(data)
         super().data_received(data)
         if self._head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
-            self.send_400_response(f"The request's headers are past {MAX_HEAD_BYTES:,} bytes.")
+            self.send_400_response(f"The request's headers exceed {MAX_HEAD_BYTES:,} bytes.")
         elif len(self.pipeline) > MAX_PIPELINED:
             self.hang_up()
 

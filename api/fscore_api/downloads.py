@@ -67,8 +67,8 @@ def _spool(body: bytes | memoryview) -> IO[bytes]:
         log.error(cause)
         if len(body) <= MAX_UNSPOOLED_BYTES:
             return io.BytesIO(body)
-        mend = "Free it, or point TMPDIR at a larger one."
-        raise Refusal(507, "temporary_folder_full", f"{cause} {mend}") from None
+        advice = "Free it, or point TMPDIR at a larger one."
+        raise Refusal(507, "temporary_folder_full", f"{cause} {advice}") from None
 
 
 class _Download(Response):

@@ -130,6 +130,6 @@ def _check_workload(db: Database, masks: int) -> None:
     if masks > db.settings.max_evaluations:
         raise LimitError(
             "too_much_work",
-            f"All runs together would ask for about {masks:,} masks, and the limit is "
+            f"All runs together would evaluate about {masks:,} subsets, and the limit is "
             f"{db.settings.max_evaluations:,}. Lower population, iterations, repeats or runs.",
         )

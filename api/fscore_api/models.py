@@ -32,7 +32,7 @@ class Problem(Record):
     title: str
     status: int
     detail: str
-    """The cause and the mend."""
+    """The cause, and how to fix it."""
     code: str
     """For programs, such as `not_found`, `invalid_request` or `queue_full`."""
     errors: list[FieldError] = []

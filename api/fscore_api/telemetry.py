@@ -107,7 +107,7 @@ class QueueMetrics(Collector):
         yield SummaryMetricFamily(
             "fscore_run_seconds", "Time of finished runs.", int(total("done")), total("seconds")
         )
-        yield CounterMetricFamily("fscore_evaluations", "Masks asked for.", total("evaluations"))
+        yield CounterMetricFamily("fscore_evaluations", "Subsets evaluated.", total("evaluations"))
         yield CounterMetricFamily(
             "fscore_lost_leases", "Leases that expired.", total("lost_leases")
         )

@@ -61,7 +61,7 @@ def common_options() -> list[click.Parameter]:
 
 @contextmanager
 def exit_codes() -> Iterator[None]:
-    """End the command on whatever a user can mend, with a message and no traceback."""
+    """End the command on whatever a user can fix, with a message and no traceback."""
     try:
         yield
     except KeyboardInterrupt:

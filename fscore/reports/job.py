@@ -46,13 +46,13 @@ def _equation(model: LogisticModel) -> Iterator[_Line]:
         codes = "".join(f" or {code}" for code in term.missing_values)
         if term.kind == "numeric":
             span = f"{significant(term.low)} to {significant(term.high)}"
-            gap = f"a gap{codes} counts as {significant(term.impute)}"
+            gap = f"a missing value{codes} counts as {significant(term.impute)}"
             yield _Line(term.column, "per unit", term, f", from {span}; {gap}")
-            special = {"added for a gap": term.missing}
+            special = {"added if missing": term.missing}
         else:
             for level, effect in term.levels.items():
                 yield _Line(term.column, f"= {level}", effect)
-            special = {f"a gap{codes}": term.missing, "any other value": term.other}
+            special = {f"a missing value{codes}": term.missing, "any other value": term.other}
         for case, effect in special.items():
             if any(effect.coefficients):
                 yield _Line(term.column, case, effect)

@@ -84,7 +84,7 @@ def convergence(axes: Axes, summaries: Sequence[Summary], by_masks: bool) -> Non
                 linewidth=1.3,
                 marker="o" if len(curve.iteration) == 1 else "",
             )
-    axes.set(xlabel="Masks asked for" if by_masks else "Iteration", ylabel="Fitness (optimistic)")
+    axes.set(xlabel="Subsets evaluated" if by_masks else "Iteration", ylabel="Fitness (optimistic)")
     axes.figure.legend(
         lines.values(),
         [label(name, 45) for name in lines],

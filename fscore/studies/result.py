@@ -31,7 +31,7 @@ class StudyRun(Record):
     """What the search minimised, so always optimistic."""
     size: int
     evaluations: int
-    """Masks asked for."""
+    """Subsets evaluated."""
     features: list[str]
     """The panel."""
 

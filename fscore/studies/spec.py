@@ -54,16 +54,16 @@ class StudySpec(Record):
     runs: int | None = Field(None, ge=1, le=1000)
     """80/20 splits of each dataset. The default is 20, or 30 for `desfo-paper`."""
     budget: int | None = Field(None, ge=1, le=10**7)
-    """Masks that each search asks for, unless it states its own `iterations`. The default is
+    """Subsets that each search evaluates, unless it states its own `iterations`. The default is
     4,530 for `nested`; the papers' protocols run 100 iterations instead."""
     classifier: ClassifierField | None = None
     """For algorithms that name none. The default is `auto` for `auto`, and otherwise `knn`."""
     metric: MetricName | None = None
     """The default is `balanced_accuracy`, or `accuracy` for the papers' protocols."""
     alpha: float = Field(0.99, gt=0, le=1)
-    """Fitness is `alpha * error + (1 - alpha) * kept share`."""
+    """Fitness is `alpha * error + (1 - alpha) * share of candidates kept`."""
     inner_folds: int = Field(5, ge=2, le=20)
-    """Folds of a run's training rows that give a mask its fitness."""
+    """Folds of a run's training rows on which the search compares subsets."""
     max_features: int | None = Field(None, ge=1)
     """The most columns in a panel."""
     pool_runs: bool = False

@@ -220,7 +220,7 @@ def _study_notes(study: StudySpec, summaries: Sequence[Summary]) -> Iterator[Not
             code="unequal_budgets",
             severity="warning",
             message=f"The searches asked for {min(asked.values()):,.0f} to "
-            f"{max(asked.values()):,.0f} masks a run, so some had more chances than others. "
+            f"{max(asked.values()):,.0f} subsets a run, so some had more chances than others. "
             "For equal budgets, set `budget` and leave out `iterations`.",
         )
 

@@ -25,7 +25,7 @@ class Limits(Record):
     """Rows times columns."""
 
     def check(self, limit: str, size: int) -> None:
-        """Refuse a size that is past the limit of that name."""
+        """Refuse a size that exceeds the limit of that name."""
         if size > getattr(self, limit):
             raise self.refusal(limit)
 
@@ -40,13 +40,13 @@ class Limits(Record):
         if size > max(ANY_RATIO_BYTES, MAX_RATIO * packed):
             raise LimitError(
                 "too_many_decompressed_bytes",
-                f"The file unpacks to over {MAX_RATIO} times its size, which is past the limit. "
+                f"The file unpacks to over {MAX_RATIO} times its size, which exceeds the limit. "
                 "Give it without compression.",
             )
 
     def refusal(self, limit: str) -> LimitError:
         return LimitError(
             f"too_many_{limit}",
-            f"The table is past the limit of {getattr(self, limit):,} {limit.replace('_', ' ')}. "
+            f"The table exceeds the limit of {getattr(self, limit):,} {limit.replace('_', ' ')}. "
             "Leave out rows or columns, or raise the limit.",
         )

@@ -102,7 +102,7 @@ def unknown_values(field: str, column: str, values: list[str], levels: Iterable[
 
 
 def among(table: Table, name: str, values: Sequence[Value]) -> Bools:
-    """The rows where a column has one of these values. `""` stands for a gap."""
+    """The rows where a column has one of these values. `""` stands for a missing value."""
     codes, levels = table.categories(name)
     named = np.zeros(len(levels) + 1, dtype=bool)
     named[named_levels(values, [*levels, ""])] = True

@@ -47,7 +47,7 @@ class Column(Record):
     missing: int
     """Rows with no value."""
     distinct: int
-    """Different values, not counting gaps."""
+    """Distinct values, not counting missing ones."""
     levels: dict[str, int] | None = None
     """Rows per value, when there are at most 50 values. Numbers that hardly repeat are not listed
     past 12 values."""
@@ -58,7 +58,7 @@ class Column(Record):
     names_patient: bool = False
     """It identifies patients, whether or not its values repeat; not rows or encounters."""
     not_numbers: int = 0
-    """Cells of a numeric column that hold text, such as `hemolysed`. A model sees gaps there."""
+    """Cells of a numeric column that hold text, such as `hemolysed`. They count as missing."""
 
 
 class Profile(Record):

@@ -45,7 +45,7 @@ def _patient_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:
     for name in flow.split_patients:
         message = (
             f"{name!r} looks like a patient identifier, and `group` lets one patient's rows "
-            "fall on both sides of a split. That flatters the score."
+            "fall on both sides of a split. That inflates the score."
         )
         yield warning("patients_split", message, name)
     if flow.copied:
@@ -75,7 +75,7 @@ def _patient_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:
     if lacking := flow.unidentified + flow.unidentified_elsewhere:
         message = (
             f"{lacking:,} rows have no {group!r} and were set aside, because each may be another "
-            "row's patient. Fill the gaps, or give the column an empty list in `missing_values` "
+            "row's patient. Fill it in, or give the column an empty list in `missing_values` "
             "to count each as a new patient."
         )
         yield warning("group_missing", message, group)

@@ -10,7 +10,7 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class StorageError(Exception):
-    """A fault that lasts until an operator mends it. Its message quotes no data, and is logged."""
+    """A fault that lasts until an operator fixes it. Its message quotes no data, and is logged."""
 
     code = "database_fault"
 

@@ -185,11 +185,11 @@ def _result(
         job = _find(connection, caller, kind, id)
         found = connection.execute(sa.select(results.c[part]).where(results.c.job_id == id)).first()
     if found is None:
-        mend = "Submit it again." if job.finished_at else "Wait for it with ?wait=SECONDS."
+        advice = "Submit it again." if job.finished_at else "Wait for it with ?wait=SECONDS."
         cause = f" {json.loads(job.error)['detail']}" if job.error else ""
         raise ConflictError(
             "no_result",
-            f"This {kind} has no result: its state is {job.state}.{cause or ' ' + mend}",
+            f"This {kind} has no result: its state is {job.state}.{cause or ' ' + advice}",
         )
     return found
 

@@ -84,7 +84,7 @@ def diagnose(error: BaseException) -> Exception | None:
     if state and state.startswith(_TEMPORARY):
         return UnavailableError(f"Postgres reports {name} ({state}).")
     if state and state.startswith(_LASTING):
-        return StorageError(f"Postgres reports {name} ({state}). An operator must mend that.")
+        return StorageError(f"Postgres reports {name} ({state}). An operator must fix that.")
     if state or not isinstance(error, psycopg.OperationalError | psycopg.InterfaceError):
         return None
     if reason := _REFUSED.search(str(error)):

@@ -52,7 +52,7 @@ async def upload_dataset(
     if request.query_params.keys() & ReadOptions.model_fields.keys():
         raise Refusal(422, "invalid_request", "Give the options as form fields, not in the URL.")
     if (upload.file.size or 0) > (limit := service.db.settings.max_upload_bytes):
-        raise Refusal(413, "too_large", f"The file is past the limit of {limit:,} bytes.")
+        raise Refusal(413, "too_large", f"The file exceeds the limit of {limit:,} bytes.")
     name = "".join(filter(str.isprintable, upload.file.filename or ""))[:255]
     options = ReadOptions(**upload.model_dump(exclude={"file"}))
     file = SharedFile(upload.file.file)

@@ -63,7 +63,7 @@ class RiskAssessment(Assessment):
             yield warning(
                 "miscalibrated",
                 f"{where}, the calibration slope is {slope:z.2f} where 1 is right, so the risks "
-                f"are too {'extreme' if slope < 1 else 'timid'}. Recalibrate them before use.",
+                f"are too {'extreme' if slope < 1 else 'moderate'}. Recalibrate them before use.",
             )
 
     def of_marker(self, values: Floats) -> Self:

@@ -121,7 +121,7 @@ def _measure(chunks: Iterator[bytes], limits: Limits, rows_limit: str) -> None:
         text, rest = text[:end], text[end:]
         if len(rest) > RECORD_BYTES:
             raise LimitError(
-                "too_many_columns", f"A line is past the limit of {RECORD_BYTES:,} bytes."
+                "too_many_columns", f"A line exceeds the limit of {RECORD_BYTES:,} bytes."
             )
         filled = len(text.translate(None, _BLANK).split())
         octets = np.frombuffer(text, np.uint8)
@@ -132,7 +132,7 @@ def _measure(chunks: Iterator[bytes], limits: Limits, rows_limit: str) -> None:
             if max(map(len, line.split(delimiter))) > csv.field_size_limit():
                 raise LimitError(
                     "too_long",
-                    f"A cell is past the limit of {csv.field_size_limit():,} characters.",
+                    f"A cell exceeds the limit of {csv.field_size_limit():,} characters.",
                 )
         rows, cells = rows + filled, cells + filled + marks
         limits.check(rows_limit, rows)

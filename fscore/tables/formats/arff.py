@@ -84,7 +84,7 @@ def _parse(texts: Texts, parsers: dict[int, Parser], names: list[str], lines: li
                 raise InputError(
                     "bad_arff",
                     f"Line {lines[row]} has {written!r}, which the declaration of {names[at]!r} "
-                    "does not allow. Mend the value or the declaration.",
+                    "does not allow. Correct the value or the declaration.",
                 ) from None
     return Texts(texts.codes, pa.concat_arrays([texts.words, pa.array(parsed, pa.large_string())]))
 
@@ -107,7 +107,7 @@ def _rows(
             raise InputError(
                 "ragged_row",
                 f"The row on line {number} does not have one value for each of the {len(zeros)} "
-                "attributes, or has a weight. Mend or remove the row.",
+                "attributes, or has a weight. Correct or remove the row.",
             )
         numbers.append(number)
         yield cells

@@ -155,7 +155,7 @@ class _RowShape:
             raise InputError(
                 "ragged_row",
                 f"The row on line {record.line} has {len(cells)} cells, but the header on line "
-                f"{self.line} has {self.named}. Mend or remove the row, put quotes around cells "
+                f"{self.line} has {self.named}. Correct or remove the row, put quotes around cells "
                 "that hold the delimiter, or set `delimiter` or `header_row`.",
             )
         return cells if len(cells) == width else (cells + [""] * width)[:width]

@@ -35,7 +35,7 @@ def run_reader(
     if re.search(rb"MemoryError|memory allocation|allocate memory|limit exceeded", done.stderr):
         raise LimitError(
             "too_many_cells",
-            f"The file is past the limit of {limits.cells:,} cells, or takes too much memory "
+            f"The file exceeds the limit of {limits.cells:,} cells, or takes too much memory "
             "for its size. Delete any stray cells far from the table, or save the table as CSV.",
         )
     if done.returncode and re.search(

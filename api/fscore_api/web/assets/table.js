@@ -20,7 +20,7 @@ export async function showUpload(view, _path, signal) {
   fill(
     view,
     el("h1", "Which few columns predict the outcome?"),
-    el("p.muted", "Upload a table with a row for each patient or visit. Gaps, text categories and identifiers need no cleaning."),
+    el("p.muted", "Upload a table with a row for each patient or visit. Missing values, categories and identifiers need no cleaning."),
     el(
       "form",
       { onsubmit: upload },
