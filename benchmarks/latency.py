@@ -10,7 +10,7 @@ from uuid import UUID
 import numpy as np
 import sqlalchemy as sa
 
-from fscore_store import schema
+from fscore_store.sql import schema
 from tests.service.calls import QUICK, Calls, patients
 from tests.service.stack import running
 

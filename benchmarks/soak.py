@@ -20,7 +20,8 @@ import psutil
 import sqlalchemy as sa
 
 import fscore
-from fscore_store import queue, schema
+from fscore_store.queue import counts
+from fscore_store.sql import schema
 from tests.service.calls import QUICK, Calls, iterations, patients
 from tests.service.stack import free_port, running, until
 
@@ -164,7 +165,7 @@ def main():
                 memory[quarter] = {name: megabytes(each) for name, each in watched.items()}
         seconds = time.perf_counter() - started
         fates = Counter(job.result() for job in jobs)
-        tallies = queue.tallies(stack.db)
+        tallies = counts.tallies(stack.db)
         left = rows(stack.db, schema.jobs) - (count - fates["deleted"])
         left += rows(stack.db, schema.datasets) - CLIENTS
 

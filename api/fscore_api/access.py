@@ -10,15 +10,15 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 
-from fscore_api import bodies
-from fscore_api.downloads import Downloads
+from fscore_api.http import bodies
+from fscore_api.http.downloads import Downloads
+from fscore_api.http.request_log import subject
+from fscore_api.http.throttle import Throttle
 from fscore_api.problems import Refusal, documented, unavailable
 from fscore_api.service import Service
-from fscore_api.telemetry import subject
-from fscore_api.turns import Turns
-from fscore_store import keys, serving
-from fscore_store.audit import Caller
 from fscore_store.errors import ConflictError
+from fscore_store.resources import audit, keys
+from fscore_store.resources.audit import Caller
 
 T = TypeVar("T")
 
@@ -60,13 +60,13 @@ class _GuardedRoute(APIRoute):
             if media_type:
                 request = _with_body(request, media_type, service)
             if media_type == _JSON:
-                await request.body()  # before the turn, which a slow sender must not hold
+                await request.body()  # before the slot, which a slow sender must not hold
             elif media_type:
                 return await answer(request, service, caller)
             # Checking requests may take long, so a project gets only half of the helpers for it.
             width = max(service.db.settings.max_helpers // (2 if media_type else 1), 1)
-            turns: Turns = request.app.state.turns
-            async with turns.take((caller.project_id, self.name), width) as request.state.turn:
+            throttle: Throttle = request.app.state.throttle
+            async with throttle.take((caller.project_id, self.name), width) as request.state.slot:
                 return await answer(request, service, caller)
 
         async def answer(request: Request, service: Service, caller: Caller) -> Response:
@@ -78,7 +78,7 @@ class _GuardedRoute(APIRoute):
                 raise RequestValidationError(error.faults) from None
             except ConflictError:  # "There is no result" goes on to quote the work's error.
                 if id := subject(request.scope):
-                    await run_in_threadpool(serving.record_failure_read, service.db, caller, id)
+                    await run_in_threadpool(audit.record_failure_read, service.db, caller, id)
                 raise
             downloads: Downloads = request.app.state.downloads
             return await downloads.pace(request, response)

@@ -13,14 +13,15 @@ from pydantic.json_schema import models_json_schema
 
 from fscore_api import problems, web
 from fscore_api.disclosure import Disclosures
-from fscore_api.downloads import Downloads
-from fscore_api.models import Problem
-from fscore_api.prefix import Prefixed
-from fscore_api.routes import datasets, jobs, operation, predictions, progress, studies
+from fscore_api.http.downloads import Downloads
+from fscore_api.http.prefix import Prefixed
+from fscore_api.http.request_log import RequestLog
+from fscore_api.http.throttle import Throttle
+from fscore_api.metrics import QueueMetrics
+from fscore_api.routes import datasets, jobs, predictions, progress, service_info, studies
+from fscore_api.schemas import Problem
 from fscore_api.service import Service
 from fscore_api.settings import HttpSettings
-from fscore_api.telemetry import Observed, QueueMetrics
-from fscore_api.turns import Turns
 
 DESCRIPTION = """\
 Upload a table to `/datasets`, post its id and the outcome's column to `/jobs`, wait with
@@ -31,11 +32,11 @@ Upload a table to `/datasets`, post its id and the outcome's column to `/jobs`, 
 def create_app(service: Service, settings: HttpSettings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        service.upkeep.start()
+        service.periodic_tasks.start()
         watching = asyncio.create_task(service.watcher.run())
         yield
         watching.cancel()
-        service.upkeep.stop()
+        service.periodic_tasks.stop()
 
     app: FastAPI = FastAPIOffline(
         title="fscore",
@@ -51,7 +52,7 @@ def create_app(service: Service, settings: HttpSettings) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.service, app.state.settings = service, settings
-    app.state.turns = Turns()
+    app.state.throttle = Throttle()
     app.state.downloads = Downloads(service.db, settings.max_downloads)
     app.state.disclosures = Disclosures(service.db)
     app.state.metrics = metrics = CollectorRegistry()
@@ -64,11 +65,11 @@ def create_app(service: Service, settings: HttpSettings) -> FastAPI:
         registry=metrics,
     )
     app.add_middleware(Prefixed, root_path=settings.root_path)
-    app.add_middleware(Observed, latency=latency)
+    app.add_middleware(RequestLog, latency=latency)
     problems.install(app)
-    for resource in (datasets, jobs, predictions, studies, operation, web):
+    for resource in (datasets, jobs, predictions, studies, service_info, web):
         app.include_router(resource.router)
-    app.include_router(operation.probes)
+    app.include_router(service_info.probes)
     _add_schemas(app.openapi())  # last: FastAPI keeps this document until a route is added
     return app
 

@@ -14,10 +14,10 @@ from fscore.errors import InputError
 from fscore.schema import Record, Value
 from fscore.spec import Spec
 from fscore.studies.spec import StudySpec
-from fscore_store import serving
-from fscore_store.audit import Caller
-from fscore_store.database import Database, Row
 from fscore_store.errors import NotFoundError
+from fscore_store.resources import audit
+from fscore_store.resources.audit import Caller
+from fscore_store.sql.database import Database, Row
 
 REPEAT_SECONDS = 600
 
@@ -46,7 +46,7 @@ class Disclosures:
         self._entered: set[object] = set()
         self._since = time.monotonic()
 
-    def enter(self, caller: Caller, route: str, jobs: Iterable[Row]) -> None:
+    def record(self, caller: Caller, route: str, jobs: Iterable[Row]) -> None:
         """Call before these rows' specs and errors are sent."""
         if time.monotonic() > self._since + REPEAT_SECONDS:
             self._entered, self._since = set(), time.monotonic()
@@ -56,12 +56,12 @@ class Disclosures:
             for mark, job in shown.items()
             if mark not in self._entered and (job.error or _NAMES_VALUES.search(job.spec or ""))
         }
-        serving.record_reads(self._db, caller, new.values())
+        audit.record_reads(self._db, caller, new.values())
         self._entered.update(new)
 
 
 @contextmanager
-def refusals_entered(
+def audited_refusals(
     db: Database, caller: Caller, subjects: Collection[tuple[str, UUID]]
 ) -> Iterator[None]:
     """A refusal from inside counts as a read of each of these kinds and ids."""
@@ -70,5 +70,5 @@ def refusals_entered(
     except NotFoundError:
         raise
     except InputError:
-        serving.record_reads(db, caller, subjects)
+        audit.record_reads(db, caller, subjects)
         raise

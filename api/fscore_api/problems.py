@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from fscore.errors import InputError, LimitError
-from fscore_api.models import FieldError, Problem
+from fscore_api.schemas import FieldError, Problem
 from fscore_store.errors import (
     FAULTS,
     NO_ROOM,

@@ -10,10 +10,10 @@ import uvicorn
 from pydantic import ValidationError
 
 from fscore_api.app import create_app
-from fscore_api.connections import TimedProtocol
+from fscore_api.http.connections import TimedProtocol
 from fscore_api.service import Service
 from fscore_api.settings import HttpSettings
-from fscore_store.database import Database
+from fscore_store.sql.database import Database
 
 GRACE_SECONDS = 20
 

@@ -1,14 +1,14 @@
 """What the routes of one API process share."""
 
-from fscore_api.helpers import Helpers
-from fscore_api.upkeep import Upkeep
-from fscore_api.watcher import Watcher
-from fscore_store.database import Database
+from fscore_api.background.job_watcher import JobWatcher
+from fscore_api.background.periodic_tasks import PeriodicTasks
+from fscore_api.helper_processes.pool import HelperPool
+from fscore_store.sql.database import Database
 
 
 class Service:
     def __init__(self, db: Database) -> None:
         self.db = db
-        self.helpers = Helpers(db.settings)
-        self.upkeep = Upkeep(db)
-        self.watcher = Watcher(db)
+        self.helpers = HelperPool(db.settings)
+        self.periodic_tasks = PeriodicTasks(db)
+        self.watcher = JobWatcher(db)

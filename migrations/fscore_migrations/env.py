@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from fscore_store.schema import metadata
+from fscore_store.sql.schema import metadata
 
 context.configure(context.config.attributes["connection"], target_metadata=metadata)
 context.run_migrations()

@@ -8,7 +8,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from fscore_store.database import Database
+from fscore_store.sql.database import Database
 
 _FOLDER = Path(__file__).parent
 _LOCK = int.from_bytes(b"fscore")

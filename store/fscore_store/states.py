@@ -2,6 +2,6 @@
 
 from typing import Literal
 
-Kind = Literal["job", "study", "prediction"]
+JobKind = Literal["job", "study", "prediction"]
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Action = Literal["upload", "run", "read", "export", "cancel", "delete"]

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pytest
 
 import fscore
-from fscore_api.models import IterationEvent
+from fscore_api.schemas import IterationEvent
 from fscore_cli.client import Client, ServiceError, WorkError
-from fscore_cli.credentials import announced
+from fscore_cli.client.credentials import announced
 from fscore_store.settings import KEY_FILE, Settings
 from tests.front.samples import ENDLESS, QUICK, patients
 

@@ -5,8 +5,8 @@ import os
 import pytest
 
 from fscore_migrations.revisions import upgrade
-from fscore_store.database import Database
 from fscore_store.settings import Settings
+from fscore_store.sql.database import Database
 from tests.service.calls import Calls
 from tests.service.stack import missing_programs, program, running
 

@@ -18,9 +18,9 @@ import psutil
 import psycopg
 import redis
 
-from fscore_store import keys
-from fscore_store.database import Database
+from fscore_store.resources import keys
 from fscore_store.settings import Settings
+from fscore_store.sql.database import Database
 
 PATIENCE = 240
 """Seconds. Enough for a cold compile on a busy machine."""

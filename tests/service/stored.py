@@ -9,9 +9,11 @@ import sqlalchemy as sa
 from fscore.jobs.plan import Combined
 from fscore.result import Point
 from fscore.tables.reading import read_table
-from fscore_api.models import Health
-from fscore_store import datasets, jobs, keys, leases, schema
-from fscore_store.audit import Caller
+from fscore_api.schemas import Health
+from fscore_store.queue import leases
+from fscore_store.resources import datasets, jobs, keys
+from fscore_store.resources.audit import Caller
+from fscore_store.sql import schema
 from tests.service.calls import patients
 
 
@@ -26,7 +28,7 @@ class Project:
         return datasets.add(self.db, self.caller, fingerprint, "", profile, content, b"b").id
 
     def submit(self, runs=1):
-        work = jobs.Work("job", [f"run-{n}" for n in range(runs)], {self.dataset})
+        work = jobs.Submission("job", [f"run-{n}" for n in range(runs)], {self.dataset})
         return jobs.submit(self.db, self.caller, work, "", None).id
 
     def job(self, id):

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fscore_store import queue
+from fscore_store.queue import claims
 from fscore_worker import runner
 from tests.service.calls import Calls
 from tests.service.stack import program, running
@@ -73,7 +73,7 @@ def fill(stack, api):
 
     half_run = api.submit(table, binary)
     for _ in range(2):
-        runner._execute(stack.db, queue.claim(stack.db), {}, lambda: False)
+        runner._execute(stack.db, claims.claim(stack.db), {}, lambda: False)
     request = {"dataset_id": table} | binary
     queued = api.post("/jobs", json=request, headers={"Idempotency-Key": "queued"})
 

@@ -11,8 +11,8 @@ import psutil
 from celery import Celery, signals
 
 from fscore_store import broker, logs
-from fscore_store.database import Database
 from fscore_store.settings import Settings
+from fscore_store.sql.database import Database
 from fscore_worker import tasks
 from fscore_worker.pool import local_workers
 

@@ -14,10 +14,11 @@ import psutil
 
 from fscore.errors import InputError
 from fscore.result import Point
-from fscore_store import leases, logs
-from fscore_store.database import Database
+from fscore_store import logs
 from fscore_store.errors import UNAVAILABLE, DiskFullError, LeaseLostError
-from fscore_store.queue import BATCH_SECONDS, Claim, Ending, Run
+from fscore_store.queue import leases
+from fscore_store.queue.claims import BATCH_SECONDS, Claim, Ending, Run
+from fscore_store.sql.database import Database
 
 log = logging.getLogger("fscore.worker")
 

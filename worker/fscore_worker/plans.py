@@ -12,9 +12,9 @@ from fscore.spec import Spec
 from fscore.studies.plan import StudyPlan
 from fscore.studies.spec import StudySpec
 from fscore.tables.table import Table
-from fscore_store import datasets, jobs
-from fscore_store.audit import Caller
-from fscore_store.database import Database, Row
+from fscore_store.resources import datasets, jobs
+from fscore_store.resources.audit import Caller
+from fscore_store.sql.database import Database, Row
 
 
 class _Tables(UserDict[str, Table]):

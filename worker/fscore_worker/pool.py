@@ -12,9 +12,10 @@ from contextlib import contextmanager
 from ctypes import c_bool
 from multiprocessing.process import BaseProcess
 
-from fscore_store import logs, queue
-from fscore_store.database import Database, Row
+from fscore_store import logs
+from fscore_store.queue import claims
 from fscore_store.settings import Settings
+from fscore_store.sql.database import Database, Row
 
 log = logging.getLogger("fscore.worker")
 
@@ -70,7 +71,7 @@ class _Spares:
         while self._most and not closing.wait(WATCH_SECONDS):
             self.busy = {spare: busy for spare, busy in self.busy.items() if spare.is_alive()}
             try:
-                if (latest := queue.blocking(self._db)) != blocking:
+                if (latest := claims.blocking(self._db)) != blocking:
                     blocking, since = latest, time.monotonic()
                 elif blocking and time.monotonic() - since >= BLOCKED_SECONDS:
                     self._add(closing)
@@ -119,11 +120,11 @@ def _stand_in(db: Database, stopping: threading.Event, busy: c_bool) -> None:
 
     needed = time.monotonic()
 
-    def claim(db: Database) -> queue.Claim | None:
+    def claim(db: Database) -> claims.Claim | None:
         nonlocal needed
         if busy:
             busy.value, needed = False, time.monotonic()
-        found = queue.claim(db, spare=True)
+        found = claims.claim(db, spare=True)
         busy.value = found is not None
         return found
 

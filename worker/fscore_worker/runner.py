@@ -8,9 +8,10 @@ from uuid import UUID
 
 from fscore.errors import InputError
 from fscore.jobs.plan import Plan
-from fscore_store import logs, queue
-from fscore_store.database import Database, Row
+from fscore_store import logs
 from fscore_store.errors import FAULTS, LeaseLostError
+from fscore_store.queue import claims
+from fscore_store.sql.database import Database, Row
 from fscore_worker import plans
 from fscore_worker.lease import RETRY_SECONDS, Lease
 
@@ -20,7 +21,7 @@ log = logging.getLogger("fscore.worker")
 def drain(
     db: Database,
     stopping: Callable[[], bool],
-    claim: Callable[[Database], queue.Claim | None] = queue.claim,
+    claim: Callable[[Database], claims.Claim | None] = claims.claim,
 ) -> None:
     """Work until there is nothing to claim. No table stays in memory afterwards."""
     last_plan: dict[UUID, Plan[Any]] = {}
@@ -36,13 +37,13 @@ def drain(
 
 def _attempt(
     db: Database, job: Row, number: int, last_plan: dict[UUID, Plan[Any]], lease: Lease
-) -> queue.Ending:
+) -> claims.Ending:
     try:
         if job.id not in last_plan:
             last_plan.clear()
             last_plan[job.id] = plans.build(db, job)
         if number == job.runs:
-            return last_plan[job.id].combine(queue.outputs(db, job))
+            return last_plan[job.id].combine(claims.outputs(db, job))
         return last_plan[job.id].run(number, lease.report, db.settings.threads)
     except LeaseLostError:
         return "handed back"

@@ -12,8 +12,8 @@ from functools import cache
 from celery import shared_task, signals
 
 from fscore_store import broker, logs
-from fscore_store.database import Database
 from fscore_store.settings import Settings
+from fscore_store.sql.database import Database
 
 STOP = signal.SIGUSR2
 """Asks a process to hand its runs back. Celery keeps SIGTERM for ending one outright."""

@@ -8,15 +8,15 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import ConfigDict
 
 from fscore.tables.profile import ReadOptions
-from fscore_api import chores
 from fscore_api.access import TheCaller, TheService, guarded_router
-from fscore_api.helpers import SharedFile
-from fscore_api.models import Dataset, DatasetSummary, Page
+from fscore_api.helper_processes import uploads
+from fscore_api.helper_processes.pool import SharedFile
 from fscore_api.problems import Refusal, documented
 from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit
-from fscore_store import audit, datasets
-from fscore_store.audit import Caller
-from fscore_store.database import Database
+from fscore_api.schemas import Dataset, DatasetSummary, Page
+from fscore_store.resources import audit, datasets
+from fscore_store.resources.audit import Caller
+from fscore_store.sql.database import Database
 
 router = guarded_router("/datasets", "datasets")
 
@@ -56,7 +56,7 @@ async def upload_dataset(
     name = "".join(filter(str.isprintable, upload.file.filename or ""))[:255]
     options = ReadOptions(**upload.model_dump(exclude={"file"}))
     file = SharedFile(upload.file.file)
-    id = await service.helpers.run(chores.store_upload, caller, file, name, options)
+    id = await service.helpers.run(uploads.store, caller, file, name, options)
     request.state.created = id
     body = await run_in_threadpool(_describe, service.db, caller, id)
     return Response(body, 201, {"Location": f"/datasets/{id}"}, "application/json")

@@ -7,9 +7,9 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
 from fscore_api.service import Service
-from fscore_store import audit, jobs
-from fscore_store.audit import Caller
-from fscore_store.states import Kind
+from fscore_store.resources import audit, jobs
+from fscore_store.resources.audit import Caller
+from fscore_store.states import JobKind
 
 _NO_SCRIPTS = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:"
 
@@ -19,7 +19,12 @@ class CSVResponse(Response):
 
 
 async def export(
-    service: Service, caller: Caller, kind: Kind, id: UUID, name: str, content: bytes | None = None
+    service: Service,
+    caller: Caller,
+    kind: JobKind,
+    id: UUID,
+    name: str,
+    content: bytes | None = None,
 ) -> CSVResponse:
     """Send this CSV, or by default the one stored with the result."""
     if content is None:
@@ -29,6 +34,8 @@ async def export(
     return CSVResponse(content, headers={"Content-Disposition": disposition})
 
 
-async def report(service: Service, caller: Caller, kind: Kind, id: UUID, page: str) -> HTMLResponse:
+async def report(
+    service: Service, caller: Caller, kind: JobKind, id: UUID, page: str
+) -> HTMLResponse:
     await run_in_threadpool(audit.record_access, service.db, caller, "read", kind, id)
     return HTMLResponse(page, headers={"Content-Security-Policy": _NO_SCRIPTS})

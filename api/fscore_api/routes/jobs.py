@@ -7,13 +7,13 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
 from fscore.result import Result
-from fscore_api import chores, intake
 from fscore_api.access import TheCaller, TheService, guarded_router
-from fscore_api.bodies import Declared
-from fscore_api.models import Job, JobRequest, PredictionJob, PredictRequest
+from fscore_api.helper_processes import documents, submissions
+from fscore_api.http.bodies import Declared
 from fscore_api.problems import documented
 from fscore_api.routes import files, lifecycle, progress
 from fscore_api.routes.lifecycle import SUBMISSION_ERRORS, Submitter
+from fscore_api.schemas import Job, JobRequest, PredictionJob, PredictRequest
 
 router = guarded_router("/jobs", "jobs")
 
@@ -24,9 +24,9 @@ async def create_job(
 ) -> Response:
     """Queue a feature selection. Whatever the dataset's profile shows cannot run is refused."""
 
-    async def check(text: bytes) -> intake.Checked:
-        plain = await run_in_threadpool(intake.plain_job, service.db, caller, text)
-        return plain or await service.helpers.run(intake.job, caller, text)
+    async def check(text: bytes) -> submissions.CheckedRequest:
+        plain = await run_in_threadpool(submissions.plain_job, service.db, caller, text)
+        return plain or await service.helpers.run(submissions.job, caller, text)
 
     return await submit(check, "/jobs")
 
@@ -39,14 +39,14 @@ progress.add_convergence(router, "job")
 @router.get("/{id}/report", response_class=HTMLResponse, responses=documented(404, 409))
 async def get_job_report(id: UUID, service: TheService, caller: TheCaller) -> Response:
     """The result as one self-contained, printable page."""
-    page = await service.helpers.run(chores.job_report, caller, id)
+    page = await service.helpers.run(documents.job_report, caller, id)
     return await files.report(service, caller, "job", id, page)
 
 
 @router.get("/{id}/data", response_class=files.CSVResponse, responses=documented(404, 409))
 async def get_job_data(id: UUID, service: TheService, caller: TheCaller) -> Response:
     """The table cut down to the panel, the identifiers, the group and the target."""
-    content = await service.helpers.run(chores.panel_data, caller, id)
+    content = await service.helpers.run(documents.panel_data, caller, id)
     return await files.export(service, caller, "job", id, "data", content)
 
 
@@ -71,5 +71,5 @@ async def create_prediction(
 ) -> Response:
     """Queue the scoring of another dataset by this job's model. Follow it under /predictions."""
     return await submit(
-        lambda text: service.helpers.run(intake.prediction, caller, id, text), "/predictions"
+        lambda text: service.helpers.run(submissions.prediction, caller, id, text), "/predictions"
     )

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import Header as HttpHeader
 from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
 
 from fscore.schema import Record
 from fscore_api.access import TheCaller, TheService
-from fscore_api.intake import Checked
-from fscore_api.models import Page, Status
+from fscore_api.helper_processes.submissions import CheckedRequest
 from fscore_api.problems import documented
 from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit
-from fscore_store import audit, jobs, serving
-from fscore_store.database import Row
-from fscore_store.states import Kind, State
+from fscore_api.schemas import Page, Status
+from fscore_store.resources import audit, job_pages, jobs
+from fscore_store.sql.database import Row
+from fscore_store.states import JobKind, State
 
 MAX_WAIT_SECONDS = 3600
 SUBMISSION_ERRORS = documented(403, 404, 408, 413, 415)
@@ -30,7 +31,7 @@ _Wait = Annotated[
 ]
 _IdempotencyKey = Annotated[
     str | None,
-    Header(
+    HttpHeader(
         alias="Idempotency-Key",
         max_length=255,
         description="A repeat of the same request with the same key returns the same work.",
@@ -48,16 +49,16 @@ class _Submitter:
     idempotency_key: _IdempotencyKey = None
 
     async def __call__(
-        self, check: Callable[[bytes], Awaitable[Checked]], collection: str
+        self, check: Callable[[bytes], Awaitable[CheckedRequest]], collection: str
     ) -> Response:
         db, caller = self.service.db, self.caller
         work, digest = await check(await self.request.body())
         key = self.idempotency_key or None
         job = await run_in_threadpool(jobs.submit, db, caller, work, digest, key)
-        self.service.upkeep.wake_workers()
+        self.service.periodic_tasks.wake_workers()
         self.request.state.created = job.id
         if job.error:  # of a repeated request. The values in the spec are the caller's own.
-            await run_in_threadpool(_enter, self.request, [job])
+            await run_in_threadpool(_audit_shown, self.request, [job])
         return Response(_describe(job), 202, {"Location": f"{collection}/{job.id}"}, _JSON)
 
 
@@ -80,16 +81,18 @@ def _describe(job: Row) -> bytes:
     return b'%b,"spec":%b}' % (text[:-1], job.spec.encode()) if job.spec else text
 
 
-def _enter(request: Request, shown: list[Row]) -> None:
-    request.app.state.disclosures.enter(request.state.caller, request.scope["route"].name, shown)
+def _audit_shown(request: Request, shown: list[Row]) -> None:
+    request.app.state.disclosures.record(request.state.caller, request.scope["route"].name, shown)
 
 
 def _show(request: Request, job: Row) -> Response:
-    _enter(request, [job])
+    _audit_shown(request, [job])
     return Response(_describe(job), media_type=_JSON)
 
 
-def add_routes(router: APIRouter, kind: Kind, status: type[Status], result: type[Record]) -> None:
+def add_routes(
+    router: APIRouter, kind: JobKind, status: type[Status], result: type[Record]
+) -> None:
     missing, changing = documented(404), documented(403, 404)
     page: Any = Page.__class_getitem__(status)
 
@@ -103,8 +106,8 @@ def add_routes(router: APIRouter, kind: Kind, status: type[Status], result: type
         cursor: Cursor = None,
     ) -> Response:
         """The project's work of this kind, newest first. Long specs make for shorter pages."""
-        rows, more = serving.job_page(service.db, caller, kind, state, cursor, limit)
-        _enter(request, rows)
+        rows, more = job_pages.page(service.db, caller, kind, state, cursor, limit)
+        _audit_shown(request, rows)
         items = b",".join(map(_describe, rows))
         return Response(b'{"items":[%b],"next":%b}' % (items, to_json(more)), media_type=_JSON)
 
@@ -119,10 +122,10 @@ def add_routes(router: APIRouter, kind: Kind, status: type[Status], result: type
             return None if must_have_ended and job.finished_at is None else _show(request, job)
 
         while (response := await run_in_threadpool(answer, wait > 0)) is None:
-            request.state.turn.leave()
+            request.state.slot.leave()
             with service.watcher.place(caller):
                 await service.watcher.news(caller, id, None, wait)
-            await request.state.turn.take()
+            await request.state.slot.take()
             wait = 0
         return response
 

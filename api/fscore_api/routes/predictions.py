@@ -6,9 +6,9 @@ from fastapi import Response
 
 from fscore.result import Prediction
 from fscore_api.access import TheCaller, TheService, guarded_router
-from fscore_api.models import PredictionJob
 from fscore_api.problems import documented
 from fscore_api.routes import files, lifecycle, progress
+from fscore_api.schemas import PredictionJob
 
 router = guarded_router("/predictions", "predictions")
 

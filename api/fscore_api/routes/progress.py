@@ -5,21 +5,22 @@ from collections.abc import AsyncIterator
 from typing import Annotated, Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Header, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
+from fastapi import Header as HttpHeader
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
 
 from fscore.result import Point
-from fscore_api import chores
 from fscore_api.access import TheCaller, TheService
-from fscore_api.models import Convergence, IterationEvent, RestartEvent, StateEvent
+from fscore_api.helper_processes import documents
 from fscore_api.problems import documented
+from fscore_api.schemas import Convergence, IterationEvent, RestartEvent, StateEvent
 from fscore_api.service import Service
-from fscore_store import events, jobs, serving
-from fscore_store.audit import Caller
-from fscore_store.database import Database, Row
 from fscore_store.errors import UNAVAILABLE
-from fscore_store.states import Kind
+from fscore_store.resources import audit, events, jobs
+from fscore_store.resources.audit import Caller
+from fscore_store.sql.database import Database, Row
+from fscore_store.states import JobKind
 
 EVENTS = (IterationEvent, StateEvent, RestartEvent)
 BATCH = 500
@@ -31,7 +32,7 @@ _Run = Annotated[
 ]
 _After = Annotated[int, Query(ge=-1, lt=2**31, description="Only iterations later than this.")]
 _LastEventId = Annotated[
-    int, Header(alias="Last-Event-ID", ge=0, lt=2**53, description="Resume after this event.")
+    int, HttpHeader(alias="Last-Event-ID", ge=0, lt=2**53, description="Resume after this event.")
 ]
 _EVENT_DATA = {"anyOf": [{"$ref": f"#/components/schemas/{each.__name__}"} for each in EVENTS]}
 _STREAM = {
@@ -60,7 +61,7 @@ async def _stream_place(service: TheService, caller: TheCaller) -> AsyncIterator
         yield
 
 
-def add_events(router: APIRouter, kind: Kind) -> None:
+def add_events(router: APIRouter, kind: JobKind) -> None:
     @router.get(
         "/{id}/events",
         name=f"stream_{kind}_events",
@@ -80,7 +81,7 @@ def add_events(router: APIRouter, kind: Kind) -> None:
         return EventSourceResponse(_follow(service, caller, id, last), headers=unbuffered)
 
 
-def add_convergence(router: APIRouter, kind: Kind) -> None:
+def add_convergence(router: APIRouter, kind: JobKind) -> None:
     other_formats = {name: {"schema": {"type": "string"}} for name in ("text/csv", "image/svg+xml")}
 
     @router.get(
@@ -100,7 +101,7 @@ def add_convergence(router: APIRouter, kind: Kind) -> None:
         """One run's iterations so far. A job's first run is `final`, which chooses the panel."""
         job = await run_in_threadpool(jobs.get, service.db, caller, kind, id)
         if format == "svg":
-            chart = await service.helpers.run(chores.convergence_chart, job, run, after)
+            chart = await service.helpers.run(documents.convergence_chart, job, run, after)
             return Response(chart, media_type="image/svg+xml")
         label, points = await run_in_threadpool(events.convergence, service.db, job, run, after)
         if format == "csv":
@@ -127,7 +128,7 @@ def _batch(db: Database, caller: Caller, id: UUID, after: int) -> tuple[bytes, i
     try:
         rows = events.since(db, id, after, BATCH)
         if any(row.error for row in rows):
-            serving.record_failure_read(db, caller, id)
+            audit.record_failure_read(db, caller, id)
     except UNAVAILABLE:
         rows = []
     batch = (format_sse_event(data_str=_data(row), event=row.kind, id=str(row.id)) for row in rows)

@@ -6,13 +6,13 @@ from fastapi import Response
 from fastapi.responses import HTMLResponse
 
 from fscore.studies.result import StudyResult
-from fscore_api import chores, intake
 from fscore_api.access import TheCaller, TheService, guarded_router
-from fscore_api.bodies import Declared
-from fscore_api.models import Study, StudyRequest
+from fscore_api.helper_processes import documents, submissions
+from fscore_api.http.bodies import Declared
 from fscore_api.problems import documented
 from fscore_api.routes import files, lifecycle, progress
 from fscore_api.routes.lifecycle import SUBMISSION_ERRORS, Submitter
+from fscore_api.schemas import Study, StudyRequest
 
 router = guarded_router("/studies", "studies")
 
@@ -22,7 +22,9 @@ async def create_study(
     body: Declared[StudyRequest], service: TheService, caller: TheCaller, submit: Submitter
 ) -> Response:
     """Queue a study. Its runs take turns with other work, so it holds up no job."""
-    return await submit(lambda text: service.helpers.run(intake.study, caller, text), "/studies")
+    return await submit(
+        lambda text: service.helpers.run(submissions.study, caller, text), "/studies"
+    )
 
 
 lifecycle.add_routes(router, "study", Study, StudyResult)
@@ -33,7 +35,7 @@ progress.add_convergence(router, "study")
 @router.get("/{id}/report", response_class=HTMLResponse, responses=documented(404, 409))
 async def get_study_report(id: UUID, service: TheService, caller: TheCaller) -> Response:
     """The tables, tests and charts as one self-contained page."""
-    page = await service.helpers.run(chores.study_report, caller, id)
+    page = await service.helpers.run(documents.study_report, caller, id)
     return await files.report(service, caller, "study", id, page)
 
 

@@ -1,0 +1,139 @@
+"""Check a request against the stored profiles, and describe the work that it asks for.
+
+A check may take long, so helpers do them all, but for `plain_job`.
+"""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+from uuid import UUID
+
+from fscore.errors import LimitError
+from fscore.jobs import spec_checks
+from fscore.result import Result
+from fscore.schema import Record
+from fscore.spec import Spec
+from fscore.studies import spec as studies
+from fscore.tables.profile import Profile
+from fscore_api.disclosure import audited_refusals
+from fscore_api.http.bodies import validate
+from fscore_api.schemas import JobRequest, PredictRequest, StudyRequest
+from fscore_store.resources import datasets, jobs
+from fscore_store.resources.audit import Caller
+from fscore_store.resources.jobs import Submission
+from fscore_store.sql.database import Database
+
+PLAIN_BODY_BYTES = 2**14
+PLAIN_PROFILE_BYTES = 2**20
+_CHEAP_FIELDS = {"dataset_id", "algorithm", "classifier", "metric", "positive_label"}
+_COLUMN_FIELDS = {
+    *("target", "group", "include", "exclude", "require"),
+    *("kinds", "costs", "subgroups", "compare"),
+}
+
+
+class CheckedRequest(NamedTuple):
+    work: Submission
+    request_sha256: str
+
+
+def plain_job(db: Database, caller: Caller, body: bytes) -> CheckedRequest | None:
+    """Check a small job that names its columns exactly, which takes milliseconds. Else None.
+
+    Patterns, and the search for what a misspelt name or value meant, have no such bound.
+    """
+    if len(body) > PLAIN_BODY_BYTES:
+        return None
+    request = validate(JobRequest, body)
+    given = request.model_dump(exclude=_CHEAP_FIELDS, exclude_defaults=True)
+    texts = {field: each for field, each in given.items() if not isinstance(each, int | float)}
+    if texts.keys() - _COLUMN_FIELDS:
+        return None
+    if datasets.profile_bytes(db, caller, request.dataset_id) > PLAIN_PROFILE_BYTES:
+        return None
+    profile = _profile(db, caller, request.dataset_id)
+    names = {n for each in texts.values() for n in ([each] if isinstance(each, str) else each)}
+    if names - {column.name for column in profile.columns}:
+        return None
+    return _job(db, caller, request, [profile])
+
+
+def job(db: Database, caller: Caller, body: bytes) -> CheckedRequest:
+    request = validate(JobRequest, body)
+    inputs = [request.dataset_id, *_holdout(request)]
+    return _job(db, caller, request, [_profile(db, caller, id) for id in inputs])
+
+
+def _job(
+    db: Database, caller: Caller, request: JobRequest, profiles: list[Profile]
+) -> CheckedRequest:
+    spec = Spec.model_construct(**{name: getattr(request, name) for name in Spec.model_fields})
+    inputs = {request.dataset_id, *_holdout(spec)}
+    with audited_refusals(db, caller, _datasets(inputs)):
+        spec = spec_checks.check(spec, *profiles)
+    _check_workload(db, spec_checks.workload(spec, profiles[0]))
+    work = Submission("job", spec.labels, inputs, spec.model_dump_json(), request.dataset_id)
+    return _checked(work, request)
+
+
+def study(db: Database, caller: Caller, body: bytes) -> CheckedRequest:
+    request = validate(StudyRequest, body)
+    ids = {each.dataset_id: datasets.parse_id(each.dataset_id) for each in request.datasets}
+    profiles = {text: _profile(db, caller, id) for text, id in ids.items()}
+    names = [
+        each.name or datasets.get(db, caller, ids[each.dataset_id]).name
+        for each in request.datasets
+    ]
+    uses = Counter(names)
+    named = [
+        each.model_copy(update={"name": name}) if name and uses[name] == 1 else each
+        for each, name in zip(request.datasets, names, strict=True)
+    ]
+    inputs = set(ids.values())
+    with audited_refusals(db, caller, _datasets(inputs)):
+        spec = studies.check(request.model_copy(update={"datasets": named}), profiles)
+    _check_workload(db, studies.workload(spec, profiles))
+    return _checked(Submission("study", spec.labels, inputs, spec.model_dump_json()), request)
+
+
+def prediction(db: Database, caller: Caller, job_id: UUID, body: bytes) -> CheckedRequest:
+    request = validate(PredictRequest, body)
+    dataset_id = request.dataset_id
+    result = Result.model_validate_json(jobs.document(db, caller, "job", job_id))
+    with audited_refusals(db, caller, [("job", job_id), ("dataset", dataset_id)]):
+        spec_checks.check_prediction(result, _profile(db, caller, dataset_id))
+    training = jobs.get(db, caller, "job", job_id).dataset_id
+    inputs = {dataset_id, training, *_holdout(result.provenance.spec)}
+    work = Submission("prediction", ["predict"], inputs, dataset_id=dataset_id, parent_id=job_id)
+    return _checked(work, request)
+
+
+def _checked(work: Submission, request: Record) -> CheckedRequest:
+    asked = [work.kind, str(work.parent_id), request.model_dump(mode="json")]
+    return CheckedRequest(
+        work, hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
+    )
+
+
+def _datasets(ids: Iterable[UUID]) -> list[tuple[str, UUID]]:
+    return [("dataset", id) for id in ids]
+
+
+def _holdout(spec: Spec) -> list[UUID]:
+    id = spec.holdout.dataset_id if spec.holdout else None
+    return [datasets.parse_id(id)] if id else []
+
+
+def _profile(db: Database, caller: Caller, id: UUID) -> Profile:
+    return Profile.model_validate_json(datasets.content(db, caller, id, "profile"))
+
+
+def _check_workload(db: Database, masks: int) -> None:
+    if masks > db.settings.max_evaluations:
+        raise LimitError(
+            "too_much_work",
+            f"All runs together would evaluate about {masks:,} subsets, and the limit is "
+            f"{db.settings.max_evaluations:,}. Lower population, iterations, repeats or runs.",
+        )

@@ -1,0 +1,1 @@
+"""The subcommands of `fscore`, one file for each. `main.py` lists them."""

@@ -1,0 +1,1 @@
+"""The leased queue of runs, as workers use it."""

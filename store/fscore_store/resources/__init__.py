@@ -1,0 +1,1 @@
+"""What a project stores, one module for each kind of thing."""
