@@ -4,7 +4,7 @@ UV := .uv/bin/uv
 RUN := $(UV) run --locked
 BENCH := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) --group bench python -m benchmarks
 
-.PHONY: demo serve test lint bench image
+.PHONY: demo serve test test-quick lint bench image
 
 demo: $(UV)
 	$(RUN) --no-dev fscore demo
@@ -13,7 +13,10 @@ serve: $(UV)
 	$(RUN) --no-dev fscore serve
 
 test: $(UV)
-	OMP_NUM_THREADS=1 $(RUN) pytest -n 2
+	OMP_NUM_THREADS=1 $(RUN) pytest -n 2 --dist loadgroup
+
+test-quick: $(UV)
+	OMP_NUM_THREADS=1 $(RUN) pytest -n 2 -m "not slow"
 
 lint: $(UV)
 	$(RUN) ruff check .

@@ -13,7 +13,8 @@ from playwright.sync_api import expect
 from fscore_cli.client import Client
 from tests.front.samples import patients
 from tests.front.test_page import PATIENCE_MS, browser, press, sign_in, upload  # noqa: F401
-from tests.service.wire import proxy, serving
+from tests.service.stack import running
+from tests.service.wire import proxy
 
 PREFIX = "/tools/fscore"
 SPEC = {"target": "died", "algorithm": "filter", "outer_folds": 2, "repeats": 1}
@@ -47,7 +48,7 @@ def test_links_follow_the_proxys_header(url, key, http):
 
 
 def test_links_follow_the_setting_whether_or_not_the_proxy_strips_it():
-    with serving(root_path=f"{PREFIX}/") as service:
+    with running("embedded", workers=0, root_path=f"{PREFIX}/") as service:
         for strip in (True, False):
             with proxy(service.port, PREFIX, strip, {"X-Forwarded-Prefix": "/other"}) as url:
                 check_links(url, service.key)

@@ -21,7 +21,7 @@ def packages_loaded(*arguments, env=None):
 
 
 def test_help_loads_no_numeric_stack():
-    assert packages_loaded("--help") & {"click", "numpy", "pydantic"} == {"click"}
+    assert packages_loaded("--help") & {"click", "numpy", "pydantic", "sqlalchemy"} == {"click"}
 
 
 def test_a_job_on_a_server_loads_nothing_that_runs_jobs(embedded, table):

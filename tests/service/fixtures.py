@@ -10,6 +10,10 @@ from fscore_store.sql.database import Database
 from tests.service.calls import Calls
 from tests.service.stack import missing_programs, program, running
 
+on_cluster = pytest.mark.parametrize("service", ["cluster"], indirect=True)
+on_embedded = pytest.mark.parametrize("service", ["embedded"], indirect=True)
+"""For what is particular to one stack, or never reaches the database or the workers."""
+
 
 def need_programs(*names):
     if missing := [name for name in names if not program(name)]:

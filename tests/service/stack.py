@@ -18,6 +18,7 @@ import psutil
 import psycopg
 import redis
 
+from fscore_migrations.revisions import upgrade
 from fscore_store.resources import keys
 from fscore_store.settings import Settings
 from fscore_store.sql.database import Database
@@ -167,10 +168,12 @@ class Stack:
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("FSCORE_")}
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # each start would compile every import
         self.env |= {f"FSCORE_{k.upper()}": str(v) for k, v in settings.items() if v is not None}
-        self.db = Database(Settings(**settings))
+        self.db = Database(
+            Settings(**{k: settings[k] for k in settings & Settings.model_fields.keys()})
+        )
         serve = ["serve", "--port", self.port]
         if self.mode == "cluster":
-            self.fscore("migrate").check_returncode()
+            upgrade(self.db)
             for _ in range(workers):
                 self.add_worker()
         else:

@@ -6,18 +6,6 @@ import threading
 from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.service.stack import running
-
-
-@contextmanager
-def serving(**http_settings):
-    """An embedded service with no workers, and settings that the store does not know."""
-    with running("embedded", workers=0) as stack:
-        stack.env |= {f"FSCORE_{name.upper()}": str(each) for name, each in http_settings.items()}
-        stack.api.start()
-        stack.await_api()
-        yield stack
-
 
 def connect(service, sent=b""):
     """Its receive buffer is small, so what has not been read is still with the service."""

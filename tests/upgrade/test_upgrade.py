@@ -16,6 +16,8 @@ from tests.service.calls import Calls, expect
 from tests.service.stack import running
 from tests.upgrade.record import KEY, visits
 
+pytestmark = pytest.mark.xdist_group("upgrade")
+
 STORES = sorted(Path(__file__).parent.glob("*/*.store.gz"))
 
 

@@ -5,8 +5,10 @@ import time
 import pytest
 
 from tests.service.calls import Calls, expect, patients
-from tests.service.stack import until
-from tests.service.wire import connect, head, reading, serving, until_closed
+from tests.service.stack import running, until
+from tests.service.wire import connect, head, reading, until_closed
+
+pytestmark = pytest.mark.xdist_group("connections")
 
 STALL = 3
 FORM = "Content-Type: multipart/form-data; boundary=b"
@@ -15,7 +17,7 @@ FORM = "Content-Type: multipart/form-data; boundary=b"
 @pytest.fixture(scope="module")
 def service():
     """With no workers, so its jobs wait for ever."""
-    with serving(stall_seconds=STALL, idle_seconds=STALL) as stack:
+    with running("embedded", workers=0, stall_seconds=STALL, idle_seconds=STALL) as stack:
         yield stack
         assert not stack.records(level="ERROR")
 

@@ -6,6 +6,7 @@ import psutil
 
 from fscore_api.schemas import Job, Page
 from tests.service.calls import ENDLESS, Calls, expect, study_of
+from tests.service.fixtures import on_embedded
 from tests.service.stack import until
 
 
@@ -59,6 +60,7 @@ def test_a_search_for_what_was_meant_runs_outside_the_api(embedded):
             refuse(job | change)
 
 
+@on_embedded
 def test_a_flood_of_faulty_values_is_one_fault(api):
     job = {"dataset_id": api.upload(), "target": "died"}
     flood = {"drop_rows": {"k" * 900: [None] * 150_000}}

@@ -13,8 +13,10 @@ import fscore
 from fscore_store import broker
 from fscore_store.sql import schema
 from tests.service.calls import ENDLESS, expect, iterations, patients
-from tests.service.fixtures import need_servers
+from tests.service.fixtures import need_servers, on_cluster, on_embedded
 from tests.service.stack import running, until
+
+pytestmark = pytest.mark.xdist_group("faults")
 
 SLOW = ENDLESS | {
     "algorithm": {"name": "random", "population": 6, "iterations": 20},
@@ -39,10 +41,6 @@ def embedded():
 @pytest.fixture(scope="module")
 def cluster():
     yield from _stack("cluster")
-
-
-on_cluster = pytest.mark.parametrize("service", ["cluster"], indirect=True)
-on_embedded = pytest.mark.parametrize("service", ["embedded"], indirect=True)
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,6 @@ import os
 import re
 import stat
 import subprocess
-import sys
 from pathlib import Path
 
 import yaml
@@ -16,7 +15,7 @@ from fscore_cli.main import main
 from fscore_store.resources import keys
 from fscore_store.settings import Settings
 from tests.service.calls import Calls, expect
-from tests.service.fixtures import need_programs
+from tests.service.fixtures import need_programs, on_embedded
 from tests.service.stack import free_port, program, running, until
 
 ROOT = Path(__file__).parents[3]
@@ -66,6 +65,7 @@ def test_logs_are_json_with_ids_and_without_keys(service, api):
         assert api.key not in text
 
 
+@on_embedded
 def test_algorithms_are_listed_with_their_parameters(api):
     algorithms = {each["name"]: each for each in api.json("/algorithms")}
     assert {"auto", "mda", "desfo"} <= set(algorithms)
@@ -136,13 +136,6 @@ def test_a_faulty_set_up_is_explained(embedded, tmp_path):
         assert outcome.exit_code == 1
         assert cause in outcome.stderr
         assert "hunter2" not in outcome.output
-
-
-def test_help_loads_no_numeric_stack():
-    command = [sys.executable, "-X", "importtime", "-m", "fscore_cli", "--help"]
-    outcome = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "serve" in outcome.stdout
-    assert not re.search("numpy|sqlalchemy", outcome.stderr)
 
 
 def test_a_backup_restores_to_a_working_service(service, api, tmp_path):

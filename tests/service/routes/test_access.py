@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from fscore_store.resources import keys
 from fscore_store.sql import schema
 from tests.service.calls import ENDLESS, QUICK, Calls, expect, one_of_each, patients, study_of
+from tests.service.fixtures import on_embedded
 
 OPEN = {"/healthz", "/readyz"}
 
@@ -61,6 +62,7 @@ def test_every_route_keeps_to_the_callers_project_and_rights(service, api):
         assert owner.json(f"/jobs/{ids['jobs']}")["state"] == "succeeded"
 
 
+@on_embedded
 def test_probes_and_docs_need_no_key_and_no_internet(service):
     with httpx.Client(base_url=service.url, trust_env=False) as anyone:
         for path in (*OPEN, "/openapi.json"):

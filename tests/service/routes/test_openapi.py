@@ -9,6 +9,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from tests.service.calls import one_of_each
+from tests.service.fixtures import on_embedded
 
 CHECKS = [
     not_a_server_error,
@@ -18,6 +19,7 @@ CHECKS = [
 ]
 
 
+@on_embedded
 def test_operations_have_plain_ids_and_typed_errors(api):
     document = api.json("/openapi.json")
     operations = [each for methods in document["paths"].values() for each in methods.values()]

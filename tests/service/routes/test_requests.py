@@ -13,6 +13,7 @@ import pytest
 from fscore_api.schemas import Dataset
 from fscore_store.resources import datasets
 from tests.service.calls import ENDLESS, QUICK, Calls, expect, iterations, patients, study_of
+from tests.service.fixtures import on_embedded
 from tests.service.stack import running, until
 
 JSON = {"Content-Type": "application/json"}
@@ -48,6 +49,7 @@ def test_a_table_of_several_chunks_comes_back_whole(api):
     assert api.result(job)["rows"]["used"] == 40_000
 
 
+@on_embedded
 def test_bad_uploads(api):
     def upload(content, **options):
         return api.post("/datasets", files={"file": ("a.csv", content)}, **options)
@@ -92,6 +94,7 @@ def test_bad_jobs(api):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@on_embedded
 def test_a_request_saved_by_windows(api, encoding):
     body = json.dumps({"dataset_id": api.upload(), "target": "died"} | QUICK).encode(encoding)
     assert expect(api.post("/jobs", content=body, headers=JSON), 202)["spec"]["target"] == "died"

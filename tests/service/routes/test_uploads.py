@@ -11,12 +11,14 @@ import pandas as pd
 from fscore.tables.profile import ReadOptions
 from fscore_cli.client import Client
 from tests.service.calls import Calls
+from tests.service.fixtures import on_embedded
 from tests.service.stack import running
 from tests.upgrade.record import KEY, visits
 
 MATRIX = pd.DataFrame({"S1": [1.5, 2.5], "S2": [3.5, 4.5], "S3": [0.5, 9.5]}, index=["TP53", "MYC"])
 
 
+@on_embedded
 def test_transpose_reaches_the_service(api):
     data = MATRIX.to_csv().encode()
     turned, plain = api.upload(data, transpose="true"), api.upload(data)

@@ -20,6 +20,7 @@ from fscore_store.settings import Settings
 from fscore_store.sql import schema
 from fscore_store.sql.database import Database
 from tests.service.calls import ENDLESS, Calls, expect, patients
+from tests.service.fixtures import on_cluster
 from tests.service.stack import running, until
 from tests.service.stored import Project, holds
 
@@ -130,7 +131,7 @@ def test_a_locked_table_gets_503(service, api):
     assert service.records(request_id=response.headers["X-Request-ID"], code="unavailable")
 
 
-@pytest.mark.parametrize("service", ["cluster"], indirect=True)
+@on_cluster
 def test_a_fault_that_lasts_is_not_called_temporary(service, api):
     with service.db.write() as connection:
         connection.exec_driver_sql("ALTER TABLE audit RENAME TO mislaid")
