@@ -96,13 +96,11 @@ def _work(settings: Settings, spare_busy: c_bool | None) -> None:
     threading.Thread(target=_follow_the_server, daemon=True).start()
     logs.configure(settings.log_level)
     # Imported here so that the server itself never loads the numeric stack.
-    from fscore import scoring
-    from fscore.optimizers import warmup
+    from fscore import warm
     from fscore_worker.runner import drain
 
     if spare_busy is None:  # somebody is waiting for a spare, so it loads only what it needs
-        scoring.warm()
-        warmup.warm()
+        warm()
     gc.freeze()
     db, stopping = Database(settings), threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())

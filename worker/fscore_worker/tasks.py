@@ -37,11 +37,9 @@ def _get_ready(**_signal: object) -> None:
     logs.configure(_database().settings.log_level)
     # Imported here so that the parent never loads the numeric stack.
     import fscore_worker.runner  # noqa: F401
-    from fscore import scoring
-    from fscore.optimizers import warmup
+    from fscore import warm
 
-    scoring.warm()
-    warmup.warm()
+    warm()
     gc.freeze()
     logging.getLogger("fscore.worker").info("worker ready")
 
