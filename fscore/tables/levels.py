@@ -14,6 +14,7 @@ GAPS = (
 INITIALS = {"y": "yes", "n": "no", "m": "male", "f": "female"}
 """Letters that are one level with their word."""
 
+_TRUTHS = {"true": True, "yes": True, "t": True, "1": True, "false": False, "no": False, "0": False}
 _GAP = re.compile(GAPS)
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?")
 _INVISIBLE = dict.fromkeys([0x00, 0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF])
@@ -137,6 +138,23 @@ def match_levels(
         return None if word != level and (rivals or other_case) else exact[level]
 
     return list(map(place, words))
+
+
+def truth_of(spelling: str) -> bool | None:
+    """Whether a word says yes or no, as True, 1 and `Y` do; None if it says neither."""
+    return False if spelling in ("f", "F") else _TRUTHS.get(level_key(spelling))
+
+
+def truth_levels(levels: Sequence[str]) -> dict[bool | None, int]:
+    """The positions of the level for yes and the level for no, if a column has one of each.
+
+    Beside 2, the level 1 is no `yes`.
+    """
+    truths = list(map(truth_of, levels))
+    numbered = (_NUMBER.fullmatch(level) for level in levels if truth_of(level) is None)
+    if truths.count(True) != 1 or truths.count(False) != 1 or any(numbered):
+        return {}
+    return {True: truths.index(True), False: truths.index(False)}
 
 
 def named_levels(values: Sequence[str | int | float | bool], levels: Iterable[str]) -> list[int]:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import translate
-from functools import cached_property
 
 import numpy as np
 
 from fscore.arrays import Bools, Floats
 from fscore.errors import InputError, listing
 from fscore.schema import Value
-from fscore.tables.levels import fold, level_key, match_levels, named_levels
+from fscore.tables.columns.names import NameLookup
+from fscore.tables.levels import fold, level_key, match_levels, named_levels, truth_levels, truth_of
 from fscore.tables.profile import Column, Profile
 from fscore.tables.table import Table
 
@@ -27,20 +27,12 @@ class ColumnLookup:
 
     def __init__(self, profile: Profile, table: str = "the table") -> None:
         self._table = table
-        self._exact = {column.name: column for column in profile.columns}
-
-    @cached_property
-    def _folded(self) -> dict[str, list[Column]]:
-        folded: dict[str, list[Column]] = {}
-        for name, column in self._exact.items():
-            folded.setdefault(fold(name), []).append(column)
-        return folded
+        self._columns = profile.columns
+        self._names = NameLookup([column.name for column in profile.columns])
 
     def get(self, name: str) -> Column | None:
-        if name in self._exact:
-            return self._exact[name]
-        twins = self._folded.get(fold(name), [])
-        return twins[0] if len(twins) == 1 else None
+        at = self._names.position(name)
+        return None if at is None else self._columns[at]
 
     def find(self, name: str, field: str) -> Column:
         """The column that `field` names, or a refusal that suggests the nearest."""
@@ -53,8 +45,8 @@ class ColumnLookup:
         names = {column.name for column in map(self.get, patterns) if column}
         wild = [pattern for pattern in patterns if not self.get(pattern)]
         for pattern in wild[:MAX_PATTERNS]:
-            keys = filter(re.compile(translate(fold(pattern))).match, self._folded)
-            matched = {column.name for key in keys for column in self._folded[key]}
+            keys = filter(re.compile(translate(fold(pattern))).match, self._names.folded)
+            matched = {name for key in keys for name in self._twins(key)}
             if not matched:
                 raise self._unknown(pattern, field)
             names |= matched
@@ -62,11 +54,14 @@ class ColumnLookup:
             raise InputError("too_many_patterns", f"{field}: give at most {MAX_PATTERNS} patterns.")
         return names
 
+    def _twins(self, key: str) -> list[str]:
+        return [self._columns[at].name for at in self._names.folded[key]]
+
     def _unknown(self, name: str, field: str) -> InputError:
-        if near := get_close_matches(fold(name), self._folded, n=1):
-            hint = f"Did you mean {listing(column.name for column in self._folded[near[0]])}?"
+        if near := get_close_matches(fold(name), self._names.folded, n=1):
+            hint = f"Did you mean {listing(self._twins(near[0]))}?"
         else:
-            hint = f"Its columns are {listing(self._exact)}."
+            hint = f"Its columns are {listing(column.name for column in self._columns)}."
         return InputError(
             "unknown_column", f"{field}: {self._table} has no column {name!r}. {hint}"
         )
@@ -112,5 +107,9 @@ def among(table: Table, name: str, values: Sequence[Value]) -> Bools:
 def recode(table: Table, name: str, levels: list[str]) -> Floats:
     """Each row's place in `levels` however it is spelled, `UNSEEN`, or NaN for a gap."""
     codes, spellings = table.categories(name)
-    lookup = [UNSEEN if place is None else place for place in match_levels(spellings, levels)]
+    places, truths = match_levels(spellings, levels), truth_levels(levels)
+    lookup = [
+        truths.get(truth_of(spelling), UNSEEN) if place is None else place
+        for spelling, place in zip(spellings, places, strict=True)
+    ]
     return np.array([*lookup, np.nan])[codes]

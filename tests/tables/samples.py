@@ -16,7 +16,7 @@ from fscore.tables.profile import ReadOptions
 from fscore.tables.reading import read_table
 
 
-def patients(rows=24):
+def cell_types(rows=24):
     rng = np.random.default_rng(0)
     weight = rng.normal(70, 9, rows).round(3)
     weight[2] = np.nan

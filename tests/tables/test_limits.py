@@ -21,9 +21,9 @@ from fscore.tables.limits import Limits
 from fscore.tables.profile import ReadOptions
 from fscore.tables.reading import frame_bytes, read_table
 from fscore.tables.table import Table
-from tests.tables.samples import content, fuzz, labels, names, package, patients, workbook, zipped
+from tests.tables.samples import cell_types, content, fuzz, labels, names, package, workbook, zipped
 
-SMALL = patients(12).drop(columns="seen").fillna(1)
+SMALL = cell_types(12).drop(columns="seen").fillna(1)
 ARFF = b"@relation r\n" + b"@attribute a real\n" * 8 + b"@data\n" + b"1,2,3,4,5,6,7,'8'\n" * 12
 FILES = {
     "csv": SMALL.to_csv(index=False).encode(),

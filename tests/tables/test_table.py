@@ -12,7 +12,7 @@ import pytest
 from fscore.errors import InputError
 from fscore.tables.export import write_csv
 from fscore.tables.table import Table
-from tests.tables.samples import content, labels, names, patients, read
+from tests.tables.samples import cell_types, content, labels, names, read
 
 EXACT = (
     "id,long,zip,icd,crp,seen,n,dose\r\n"
@@ -28,7 +28,7 @@ def test_export_gives_back_what_the_file_said():
 
 @pytest.mark.parametrize("columns", [slice(None), slice("age", "weight"), slice("ward", "ward")])
 def test_a_dumped_table_loads_whole(columns):
-    table = read(patients().loc[:, columns])
+    table = read(cell_types().loc[:, columns])
     loaded = Table.load(table.dump())
     assert (loaded.profile, content(loaded)) == (table.profile, content(table))
 

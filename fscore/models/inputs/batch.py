@@ -10,6 +10,7 @@ from fscore.arrays import Bools, Floats, Ints
 from fscore.models.inputs.column import InputColumn
 from fscore.models.inputs.drift import MIN_ROWS, shift_notes
 from fscore.models.inputs.flags import (
+    AMBIGUOUS_DATE,
     IMPUTED,
     MISSPELT,
     NO_VALUES,
@@ -28,6 +29,7 @@ MANY_REFUSED = 0.2
 _NOTES = {
     OTHER_UNIT: "other_unit",
     OTHER_SCALE: "other_scale",
+    AMBIGUOUS_DATE: "ambiguous_date",
     MISSPELT: "misspelt_key",
     UNSEEN_LEVEL: "unseen_levels",
     UNREADABLE: "unreadable_values",

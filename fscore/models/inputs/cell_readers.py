@@ -12,7 +12,14 @@ import pyarrow as pa
 
 from fscore.arrays import Floats, Ints
 from fscore.models.inputs.column import InputColumn
-from fscore.models.inputs.flags import CLEAN, OTHER_UNIT, UNIT_UNCHECKED, UNREADABLE, UNSEEN_LEVEL
+from fscore.models.inputs.flags import (
+    AMBIGUOUS_DATE,
+    CLEAN,
+    OTHER_UNIT,
+    UNIT_UNCHECKED,
+    UNREADABLE,
+    UNSEEN_LEVEL,
+)
 from fscore.tables.cells.dates import EPOCHS, read_date
 from fscore.tables.cells.grid import SPACE, pick
 from fscore.tables.cells.parsing import (
@@ -31,16 +38,22 @@ from fscore.tables.cells.parsing import (
 from fscore.tables.cells.units import unit_key
 from fscore.tables.export import unguard_word
 from fscore.tables.formats.isolated_readers import cell_text
-from fscore.tables.levels import KEYS, level_key, match_levels, spell_number, tidy
+from fscore.tables.levels import (
+    KEYS,
+    level_key,
+    match_levels,
+    spell_number,
+    tidy,
+    truth_levels,
+    truth_of,
+)
 from fscore.tables.lookup import UNSEEN
-
-TRUTHS = {"true": 1, "yes": 1, "t": 1, "1": 1, "false": 0, "no": 0, "0": 0}
-"""By their level keys."""
 
 Read = tuple[float, int]
 """A cell's value and its state."""
 BLANK: Read = (math.nan, CLEAN)
 _UNREADABLE: Read = (math.nan, UNREADABLE)
+_TICKS = ("x", "checked")
 _FIRST_DAY = date(1970, 1, 1).toordinal()
 
 
@@ -116,8 +129,8 @@ class NumberReader(CellReader):
         if not self._by_value and level_key(self._spelling(text, word)) in self._missing_keys:
             return BLANK
         if math.isnan(word.value):
-            truth = TRUTHS.get(level_key(text)) if self.column.binary else None
-            return _UNREADABLE if truth is None else (truth, CLEAN)
+            truth = truth_of(text) if self.column.binary else None
+            return _UNREADABLE if truth is None else (float(truth), CLEAN)
         value, state = self._on_scale(word), self._unit_state(word.unit)
         if self._is_unread(word):
             return math.nan, max(state, UNREADABLE)
@@ -192,18 +205,13 @@ class LevelReader(CellReader):
             [place] = match_levels([spellings[keys[1] in self._folded]], self._exact)
             if place is not None:
                 return list(self._exact.values())[place]
-        truth = 0 if text in ("f", "F") else TRUTHS.get(keys[0])
-        return self._truths.get(truth, (UNSEEN, UNSEEN_LEVEL))
+        return self._truths.get(truth_of(spellings[0]), (UNSEEN, UNSEEN_LEVEL))
 
-    def _find_truths(self) -> dict[int | None, Read]:
-        """The levels that true and false mean. Among other numbers, 1 is no `yes`."""
-        truths = TRUTHS | ({"female": 0} if "t" in self._folded else {})  # the key of `f`
-        meant = [(truths[key], read) for key, read in self._folded.items() if key in truths]
-        found: dict[int | None, Read] = dict(meant)
-        if self.column.is_tick_box and (1 in found or self._folded.keys() & {"x", "checked"}):
-            return {1: (0.0, CLEAN), 0: BLANK}
-        numbered = any(is_value(key) and key not in truths for key in self._folded)
-        return found if len(found) == len(meant) == 2 and not numbered else {}
+    def _find_truths(self) -> dict[bool | None, Read]:
+        levels = list(self._exact)
+        if self.column.is_tick_box and any(truth_of(x) or level_key(x) in _TICKS for x in levels):
+            return {True: (0.0, CLEAN), False: BLANK}
+        return {truth: self._exact[levels[at]] for truth, at in truth_levels(levels).items()}
 
 
 class DateReader(CellReader):
@@ -219,7 +227,8 @@ class DateReader(CellReader):
             since = date.fromisoformat(first).toordinal() - _FIRST_DAY
             return since + float(math.floor(self._number(word) / per_day)), CLEAN
         if not (day := read_date(spelling, self.column.day_first)):
-            return _UNREADABLE
+            unclear = read_date(spelling, True) or read_date(spelling, False)
+            return (math.nan, AMBIGUOUS_DATE) if unclear else _UNREADABLE
         if day.year == 9999 and "year_9999" in self.column.unread:
             return BLANK
         return day.toordinal() - _FIRST_DAY, CLEAN

@@ -9,7 +9,6 @@ import numpy as np
 
 from fscore.arrays import Floats, Ints
 from fscore.cohort.features import Features
-from fscore.models.inputs.cell_readers import TRUTHS
 from fscore.models.inputs.column import InputColumn
 from fscore.models.inputs.distribution import RARE_ROWS, Distribution
 from fscore.models.inputs.names import SimilarNames
@@ -17,7 +16,7 @@ from fscore.models.inputs.scale import scale_limits
 from fscore.tables.cells.dates import has_day_first, read_date
 from fscore.tables.cells.parsing import CENSORED, LAB_FLAGS, UNIT, read_word
 from fscore.tables.cells.units import split_unit
-from fscore.tables.levels import level_key
+from fscore.tables.levels import level_key, truth_of
 from fscore.tables.table import Table, Writing
 
 
@@ -85,7 +84,7 @@ def _numbers(writing: Writing, values: Floats) -> dict[str, Any]:
         elif word.mark == -1:
             unread.add("decimal_commas")
         else:
-            worded |= level_key(text) in TRUTHS
+            worded |= truth_of(text) is not None
     smallest, largest = scale_limits(values)
     return {
         "unit": max(+units, key=units.__getitem__, default=None),

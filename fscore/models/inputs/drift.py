@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import numpy as np
 
 from fscore.arrays import Floats, Ints
+from fscore.models.evaluation import Drift
 from fscore.models.inputs.column import InputColumn
 from fscore.models.inputs.distribution import Distribution, count_bins, count_levels
 from fscore.notes import Note, critical
-from fscore.schema import Record
 
 MIN_ROWS = 5
 PLAIN_Z = 4.0
@@ -22,29 +21,6 @@ PLAIN_LEVELS = 0.6
 MOVED_PSI = 0.1
 MOVED_MISSING = 0.1
 MOVED_Z = 3.0
-
-
-class Drift(Record):
-    """One column, or the risk, in new rows beside training."""
-
-    name: str
-    status: Literal["stable", "moved", "shifted"]
-    """`moved` is a clear change, as of case mix. `shifted` is so large that a fault is likely."""
-    reason: str | None
-    """What has changed, unless it is stable."""
-    psi: float | None
-    """The population stability index of the values, less what chance adds to it."""
-    missing: float
-    """The share of new rows with no value."""
-    training_missing: float
-    median: float | None
-    """For numbers; for dates, in days since 1970."""
-    training_median: float | None
-    bins: list[str]
-    """Ranges of numbers, or levels."""
-    shares: list[float]
-    """Of the new values, in each bin."""
-    training_shares: list[float]
 
 
 class _Contrast:

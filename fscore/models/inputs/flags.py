@@ -1,13 +1,13 @@
 """What can be wrong with a cell, and how a row says so."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from fscore.models.inputs.column import InputColumn
 from fscore.schema import Record
 
 # A cell has one state. From `OTHER_UNIT` on, its row gets no risk.
 CLEAN, UNIT_UNCHECKED, CLAMPED, IMPUTED, UNREADABLE, UNSEEN_LEVEL = range(6)
-OTHER_UNIT, OTHER_SCALE, MISSPELT = range(6, 9)
+OTHER_UNIT, OTHER_SCALE, AMBIGUOUS_DATE, MISSPELT = range(6, 10)
 
 FlagCode = Literal[
     "unit_unchecked",
@@ -17,9 +17,11 @@ FlagCode = Literal[
     "unseen",
     "other_unit",
     "other_scale",
+    "ambiguous_date",
     "misspelt",
     "no_values",
 ]
+"""In the order of the states, from `UNIT_UNCHECKED`."""
 
 
 class Flag(Record):
@@ -30,7 +32,7 @@ class Flag(Record):
     message: str
 
     def __str__(self) -> str:
-        if self.code in ("other_unit", "other_scale", "misspelt", "no_values"):
+        if self.code in get_args(FlagCode)[OTHER_UNIT - 1 :]:
             return f"{self.code}: {self.message.removesuffix('.')}"
         return f"{self.code}: {self.column}"
 
@@ -53,6 +55,11 @@ def column_flags(column: InputColumn) -> dict[int, Flag]:
             "other_scale",
             f"{name} is outside {limits}, far from all training values, so it is probably in "
             f"another unit or mistyped.{takes}",
+        ),
+        AMBIGUOUS_DATE: (
+            "ambiguous_date",
+            f"{name} has day and month in an order that training did not show. Write it as "
+            "YYYY-MM-DD.",
         ),
         MISSPELT: (
             "misspelt",

@@ -1,7 +1,6 @@
 """From dict rows, a DataFrame or a file to a model's values. Each cell is read by itself."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -23,12 +22,13 @@ from fscore.models.inputs.flags import (
     UNSEEN_LEVEL,
     column_flags,
 )
+from fscore.models.inputs.identifiers import frame_identifiers, grid_identifiers, row_identifiers
 from fscore.models.inputs.names import Placement, states_other_unit
 from fscore.tables.cells.grid import Grid
 from fscore.tables.formats.frames import with_named_index
 from fscore.tables.limits import Limits
 from fscore.tables.profile import ReadOptions
-from fscore.tables.reading import read_grid, type_cells, with_defaults
+from fscore.tables.reading import read_grid, with_defaults
 from fscore.tables.sources import Source, load
 
 Rows = Sequence[Mapping[Any, Any]]
@@ -70,9 +70,7 @@ class InputReader:
         limits: Limits | None = None,
     ) -> Batch:
         options, limits = with_defaults(options, limits)
-        readers = self._readers
-        if options.decimal:
-            readers = [cell_reader(column, options.decimal) for column in self.columns]
+        readers = self._cell_readers(options.decimal)
         if isinstance(source, list | tuple):
             return self._read_rows(source, readers)
         if isinstance(source, Mapping):
@@ -80,11 +78,7 @@ class InputReader:
         data = load(source, limits)
         if isinstance(data, pd.DataFrame) and not options.transpose:
             return self._read_frame(with_named_index(data), readers)
-        return self._read_grid(self.grid(data, options, limits), readers)
-
-    def grid(self, data: bytes | pd.DataFrame, options: ReadOptions, limits: Limits) -> Grid:
-        """A file's cells, with the header and the rows that the model's columns show it to have."""
-        return read_grid(data, options, limits, self)
+        return self.read_grid(read_grid(data, options, limits, self))
 
     def lacking(self, names: Sequence[str]) -> int:
         """As `tables.layout.expected.Expected` asks. These may be cells, and are not remembered."""
@@ -95,6 +89,9 @@ class InputReader:
         places = zip(self._readers, self._place(names).places, strict=True)
         reads = (reader.word(row[at]) for reader, at in places if at is not None and at < len(row))
         return any(value == value and state != UNSEEN_LEVEL for value, state in reads)
+
+    def _cell_readers(self, decimal: str | None) -> list[CellReader]:
+        return [cell_reader(c, decimal) for c in self.columns] if decimal else self._readers
 
     def _place(self, labels: Sequence[Hashable]) -> Placement:
         key = tuple(labels)
@@ -118,18 +115,10 @@ class InputReader:
         batch = self._checked(
             values, states, np.reshape(named, values.shape) if any(named) else None
         )
-        batch.find_identifiers = partial(self._row_identifiers, rows)
+        batch.find_identifiers = lambda: row_identifiers(
+            ((row, self._place(tuple(row))) for row in rows), len(rows)
+        )
         return batch
-
-    def _row_identifiers(self, rows: Rows) -> dict[str, Any]:
-        found: dict[str, list[Any]] = {}
-        for number, row in enumerate(rows):
-            placement, cells = self._place(tuple(row)), list(row.values())
-            for at in placement.identifiers:
-                if placement.names[at] not in found:
-                    found[placement.names[at]] = [None] * len(rows)
-                found[placement.names[at]][number] = cells[at]
-        return found
 
     def _read_frame(self, frame: pd.DataFrame, readers: list[CellReader]) -> Batch:
         placement = self._place(frame.columns.tolist())
@@ -142,13 +131,12 @@ class InputReader:
             columns = [_read_series(frame.iloc[:, at], reader) for reader, at in places]
             values, states = _side_by_side(columns, len(frame))
         batch = self._checked(values, states, placement.states if any(placement.states) else None)
-        batch.find_identifiers = lambda: {
-            placement.names[at]: frame.iloc[:, at].array for at in placement.identifiers
-        }
+        batch.find_identifiers = partial(frame_identifiers, frame, placement)
         return batch
 
-    def _read_grid(self, grid: Grid, readers: list[CellReader]) -> Batch:
-        placement = self._place(grid.names)
+    def read_grid(self, grid: Grid) -> Batch:
+        """`grid` comes from `tables.reading.read_grid`, which expected this reader's columns."""
+        placement, readers = self._place(grid.names), self._cell_readers(grid.reading.decimal)
         columns, named = [], list(placement.states)
         for place, (reader, at) in enumerate(zip(readers, placement.require_all(), strict=True)):
             if (numbers := grid.numbers_of(at)) is not None:
@@ -161,7 +149,7 @@ class InputReader:
             if any(states_other_unit(f"x ({label})", reader.column) for label in labels):
                 named[place] = OTHER_UNIT
         batch = self._checked(*_side_by_side(columns, grid.texts.codes.shape[1]), named)
-        batch.find_identifiers = partial(_grid_identifiers, grid, placement)
+        batch.find_identifiers = partial(grid_identifiers, grid, placement)
         batch.skipped = grid.reading.skipped
         return batch
 
@@ -204,19 +192,3 @@ def _side_by_side(columns: list[tuple[Floats, Ints]], rows: int) -> tuple[Floats
     values = np.array([values for values, _ in columns], np.float64).reshape(len(columns), rows)
     states = np.array([states for _, states in columns], np.int8).reshape(len(columns), rows)
     return values.T, states.T
-
-
-def _grid_identifiers(grid: Grid, placement: Placement) -> dict[str, Any]:
-    """A file of many rows may show further identifiers by their values."""
-    found = set(placement.identifiers)
-    with suppress(InputError):
-        kinds = enumerate(column.kind for column in type_cells(grid, "").profile.columns)
-        found |= {at for at, kind in kinds if kind == "identifier"}.difference(placement.places)
-    return {placement.names[at]: _as_written(grid, at) for at in sorted(found)}
-
-
-def _as_written(grid: Grid, at: int) -> Any:
-    if (numbers := grid.numbers_of(at)) is not None:
-        return pd.Series(numbers).convert_dtypes().array
-    words, codes = grid.words_of(at)
-    return pd.array([word or None for word in words.to_pylist()], dtype="str").take(codes)

@@ -1,7 +1,7 @@
 """A table's cells as a file holds them, before they are given meaning."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
 import numpy as np
@@ -86,6 +86,14 @@ class Grid:
     def untyped(self) -> Ints:
         """The columns that `texts` has."""
         return np.setdiff1d(np.arange(len(self.names)), self.typed, assume_unique=True)
+
+    def head(self, rows: int) -> Self:
+        """The first rows, with only their own words."""
+        codes = self.texts.codes[:, :rows]
+        used, positions = np.unique(codes, return_inverse=True)
+        texts = Texts(positions.reshape(codes.shape), self.texts.words.take(used))
+        numbers = None if self.numbers is None else self.numbers[:, :rows]
+        return replace(self, texts=texts, numbers=numbers)
 
     def numbers_of(self, column: int) -> Floats | None:
         """A typed column's numbers."""

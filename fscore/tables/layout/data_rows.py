@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fscore.arrays import Ints
-from fscore.tables.cells.grid import Texts, pick
+from fscore.tables.cells.grid import Texts
 from fscore.tables.cells.parsing import is_value
-from fscore.tables.layout.expected import Expected, leading_patients
+from fscore.tables.layout.expected import Expected, known_footer
 from fscore.tables.layout.footer import find_footer, find_subtotals
 from fscore.tables.layout.header import COLUMNS_SEEN
 
@@ -44,8 +44,7 @@ def trim(
     drop("Totals", find_subtotals(texts, worded, np.flatnonzero(keep)))
     footer = lines[:0] if transposed else find_footer(texts, worded, np.flatnonzero(keep), lines)
     if expected:
-        rows = (pick(texts.words, texts.codes[:, row]) for row in footer)
-        footer = footer[leading_patients(names, rows, expected) :]
+        footer = known_footer(names, texts, np.flatnonzero(keep), footer, expected)
     for row in footer:
         keep[row] = False
         skipped += left_out([lines[row]], "a footer or a total")

@@ -3,10 +3,12 @@
 A few rows say little about their columns, so the guesses of `header` and `footer` are checked.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
+from fscore.arrays import Ints
+from fscore.tables.cells.grid import Texts, pick
 from fscore.tables.layout.cell_fit import STATISTIC, TOTAL
 from fscore.tables.layout.header import HeaderRows, find_header
 
@@ -37,10 +39,16 @@ def known_header(
     return replace(header, last_row=last)
 
 
-def leading_patients(names: list[str], footer: Iterable[list[str]], expected: Expected) -> int:
-    """How many rows at the start of a supposed footer are patients. A total ends them."""
+def known_footer(
+    names: list[str], texts: Texts, rows: Ints, guess: Ints, expected: Expected
+) -> Ints:
+    """The rows of a guessed footer that follow its last patient. A total ends the patients."""
+    if len(rows) == 2:  # too few for a guess
+        label = next(filter(None, pick(texts.words, texts.codes[:, rows[1]])), "")
+        guess = rows[1:] if TOTAL.fullmatch(label) else guess
     patients = 0
-    for count, row in enumerate(footer, 1):
+    for count, at in enumerate(guess.tolist(), 1):
+        row = pick(texts.words, texts.codes[:, at])
         label = next(filter(None, row), "")
         summary = TOTAL.fullmatch(label) or STATISTIC.fullmatch(label)
         # `N` may be a level.
@@ -48,4 +56,4 @@ def leading_patients(names: list[str], footer: Iterable[list[str]], expected: Ex
             break
         if expected.has_value(names, row):
             patients = count
-    return patients
+    return guess[patients:]

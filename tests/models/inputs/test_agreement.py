@@ -150,7 +150,7 @@ def test_a_date_is_never_guessed():
     day = (np.datetime64("2024-04-03") - np.datetime64("1970-01-01")).astype(float)
     assert one_column(["25/01/2020", "02/03/2020"] * 9).read({"x": "03/04/2024"}).values == day
     iso = one_column(["2020-01-25", "2020-03-02"] * 9)
-    assert codes(iso.read({"x": "03/04/2024"})) == [["no_values", "unreadable"]]
+    assert codes(iso.read({"x": "03/04/2024"})) == [["no_values", "ambiguous_date"]]
     assert iso.read({"x": "25/04/2024"}).values == day + 22
 
 
@@ -172,6 +172,11 @@ def test_a_sparse_last_row_is_a_patient_and_totals_and_notes_are_not(form):
     assert len(batch.values) == 13
     assert batch.values[-1, 1] == 1.5
     assert "rows_skipped" in [note.code for note in batch.notes]
+
+
+def test_a_total_below_one_patient_is_no_patient():
+    text = b"mrn,age,bilirubin,sex,unit\nP1,60,1.5,F,medical\nTotal,60,1.5,,\n"
+    assert len(trained(ward())[0].read(text).values) == 1
 
 
 def test_a_first_row_of_odd_words_is_a_patient():

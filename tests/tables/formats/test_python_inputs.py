@@ -10,7 +10,7 @@ import pytest
 
 import fscore
 from fscore.tables.reading import frame_bytes, read_table
-from tests.tables.samples import content, patients, read
+from tests.tables.samples import cell_types, content, read
 
 QUICK = {"algorithm": "filter", "classifier": "logistic", "outer_folds": 0}
 FORMS = {
@@ -32,11 +32,11 @@ def numbered(seed=0):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_table(form):
-    assert content(read_table(FORMS[form](patients()))) == content(read(patients()))
+    assert content(read_table(FORMS[form](cell_types()))) == content(read(cell_types()))
 
 
 def test_a_polars_frame_is_uploaded_as_the_same_table():
-    assert content(read(frame_bytes(pl.from_pandas(patients())))) == content(read(patients()))
+    assert content(read(frame_bytes(pl.from_pandas(cell_types())))) == content(read(cell_types()))
 
 
 @pytest.mark.parametrize("form", ["text file", "arrow", "polars"])

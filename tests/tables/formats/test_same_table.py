@@ -14,21 +14,21 @@ import pytest
 
 from fscore.errors import InputError
 from fscore.tables.reading import frame_bytes, read_table
-from tests.tables.samples import content, labels, names, patients, read, workbook
+from tests.tables.samples import cell_types, content, labels, names, read, workbook
 
 
 def text(**how):
-    return patients().to_csv(index=False, **how)
+    return cell_types().to_csv(index=False, **how)
 
 
 def xlsx(**how):
     saved = io.BytesIO()
-    patients().to_excel(saved, index=False, **how)
+    cell_types().to_excel(saved, index=False, **how)
     return saved.getvalue()
 
 
 def delta_parquet():
-    saved, table = io.BytesIO(), pa.Table.from_pandas(patients())
+    saved, table = io.BytesIO(), pa.Table.from_pandas(cell_types())
     pq.write_table(table, saved, use_dictionary=False, column_encoding={"ward": "DELTA_BYTE_ARRAY"})
     return saved.getvalue()
 
@@ -60,25 +60,25 @@ SAVED = {
     "gzip": lambda: gzip.compress(text().encode()),
     "xlsx": xlsx,
     "xlsx off the corner": lambda: xlsx(startrow=3, startcol=2),
-    "parquet": lambda: patients().to_parquet(),
+    "parquet": lambda: cell_types().to_parquet(),
     "delta parquet": delta_parquet,
-    "frame bytes": lambda: frame_bytes(patients()),
-    "nullable dtypes": lambda: patients().convert_dtypes(),
-    "arrow dtypes": lambda: patients().convert_dtypes(dtype_backend="pyarrow"),
-    "objects": lambda: patients().astype(object),
-    "categoricals": lambda: patients().astype("category"),
-    "named index": lambda: patients().set_index("patient_id"),
-    "named index in parquet": lambda: patients().set_index("patient_id").to_parquet(),
+    "frame bytes": lambda: frame_bytes(cell_types()),
+    "nullable dtypes": lambda: cell_types().convert_dtypes(),
+    "arrow dtypes": lambda: cell_types().convert_dtypes(dtype_backend="pyarrow"),
+    "objects": lambda: cell_types().astype(object),
+    "categoricals": lambda: cell_types().astype("category"),
+    "named index": lambda: cell_types().set_index("patient_id"),
+    "named index in parquet": lambda: cell_types().set_index("patient_id").to_parquet(),
 }
 
 
 @pytest.mark.parametrize("form", SAVED)
 def test_every_form_gives_the_same_table(form):
-    assert content(read(SAVED[form]())) == content(read(patients()))
+    assert content(read(SAVED[form]())) == content(read(cell_types()))
 
 
 def test_the_table_holds_the_frames_values():
-    table, frame = read(text()), patients()
+    table, frame = read(text()), cell_types()
     np.testing.assert_array_equal(table.numbers(["weight", "age"]), frame[["weight", "age"]])
     np.testing.assert_array_equal(table.dates("seen"), frame["seen"])
     assert labels(table, "ward") == frame["ward"].tolist()
@@ -180,9 +180,14 @@ def test_a_frame_keeps_its_blank_rows_and_is_not_changed():
 
 
 def test_a_frames_hash_follows_its_content():
-    changed = patients()
+    changed = cell_types()
     changed.loc[5, "ward"] = "Other"
-    frames = [patients(), patients().astype({"age": float}), changed, patients().assign(age=1)]
+    frames = [
+        cell_types(),
+        cell_types().astype({"age": float}),
+        changed,
+        cell_types().assign(age=1),
+    ]
     first, same, *others = (read(frame).profile.sha256 for frame in frames)
     assert first == same
     assert first not in others

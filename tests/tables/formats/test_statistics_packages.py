@@ -11,12 +11,12 @@ import pyreadstat
 import pytest
 
 from fscore.errors import InputError
-from tests.tables.samples import content, labels, package, patients, read
+from tests.tables.samples import cell_types, content, labels, package, read
 
 
 @pytest.mark.parametrize("form", ["sav", "dta", "xport"])
 def test_a_packages_file_gives_the_same_table(form):
-    frame = patients().astype({"smoker": int})
+    frame = cell_types().astype({"smoker": int})
     table = read(package(form, frame))
     assert table.profile.read.format == form.replace("xport", "xpt")
     assert content(table) == content(read(frame))
@@ -77,8 +77,8 @@ def test_a_transport_file_in_a_code_page_asks_for_it():
 
 
 def test_a_compressed_spss_file_is_read(tmp_path):
-    pyreadstat.write_sav(patients()[["age"]], tmp_path / "ward.zsav", compress=True)
-    assert content(read(tmp_path / "ward.zsav")) == content(read(patients()[["age"]]))
+    pyreadstat.write_sav(cell_types()[["age"]], tmp_path / "ward.zsav", compress=True)
+    assert content(read(tmp_path / "ward.zsav")) == content(read(cell_types()[["age"]]))
 
 
 ARFF = """@relation r % a remark

@@ -9,7 +9,7 @@ import pytest
 from openpyxl import load_workbook
 
 from fscore.errors import InputError
-from tests.tables.samples import content, labels, names, patients, read, workbook, zipped
+from tests.tables.samples import cell_types, content, labels, names, read, workbook, zipped
 
 HEADER = ["patient", "ward", "visit", "crp"]
 VISITS = [[f"P{at // 3}", "AB"[at // 6 % 2], at % 3, at + 0.5] for at in range(18)]
@@ -93,7 +93,7 @@ def test_a_workbook_whose_zip_headers_disagree_is_read():
     assert content(read(bytes(data))) == content(read(sound))
 
 
-CSV = patients().to_csv(index=False).encode()
+CSV = cell_types().to_csv(index=False).encode()
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ CSV = patients().to_csv(index=False).encode()
         {"ward.csv": CSV},
         {"out/": b"", "out/ward.csv": CSV, "__MACOSX/out/._ward.csv": b"x", "README.txt": b"Hello"},
         {"part-0.csv.gz": gzip.compress(CSV), "_SUCCESS": b"", "protocol.pdf": b"%PDF"},
-        {"ward.parquet": patients().to_parquet()},
+        {"ward.parquet": cell_types().to_parquet()},
     ],
     ids=range(4),
 )
