@@ -1,5 +1,7 @@
-"""The examples of the README and the tutorial run as printed, and the manual's links resolve."""
+"""The examples of the README and the manual run as printed, and their links resolve."""
 
+import json
+import math
 import os
 import re
 import shutil
@@ -7,8 +9,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import fscore
+from fscore_cli.main import main
 from tests.patients import patients
 
 ROOT = Path(__file__).parents[1]
@@ -35,11 +40,13 @@ def test_curl(embedded):
     assert '"lactate"' in printed
 
 
+@pytest.mark.slow
 def test_command():
     assert "lactate" in shell(COMMAND)
     assert "<svg" in Path("report.html").read_text()
 
 
+@pytest.mark.slow
 def test_python():
     exec(PYTHON, names := {})
     assert "lactate" in names["result"].features
@@ -77,6 +84,7 @@ def examples(page):
     return re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
 
 
+@pytest.mark.slow
 def test_the_tutorial_leads_to_a_report_and_to_scored_patients():
     _install, *steps = examples("tutorial.md")
     names = {}
@@ -90,3 +98,31 @@ def test_the_tutorial_leads_to_a_report_and_to_scored_patients():
     assert all(f"<h2>{section}</h2>" in Path("report.html").read_text() for section in sections)
     assert list(names["scored"]["predicted"]) == ["malignant", "benign", "benign"]
     assert list(names["scored"]["risk"] > 0.5) == [True, False, False]
+
+
+@pytest.mark.slow
+def test_the_selector_example():
+    code = next(code for _, code in examples("reference/python.md") if "cross_val_score" in code)
+    exec(code, names := {})
+    assert "lactate" in names["panel"]
+    assert names["scores"].mean() > 0.7
+
+
+def test_the_printed_equation_gives_the_selectors_risks():
+    [(_, code)] = examples("reference/result.md")
+    exec(code, names := {"math": math})
+    X = pd.read_csv("patients.csv")
+    y = X.pop("died")
+    options = {"require": ["lactate", "ward"]}
+    selector = fscore.FeatureSelector("filter", "logistic", options=options).fit(X, y)
+    model = selector.result_.model.model_dump()
+    by_hand = [names["risk"](model, row) for row in json.loads(X.to_json(orient="records"))]
+    assert by_hand == pytest.approx(selector.predict_proba(X)[:, 1])
+
+
+def test_the_reference_names_every_command_and_public_name():
+    commands, library = (
+        (ROOT / "docs" / "reference" / page).read_text() for page in ("cli.md", "python.md")
+    )
+    assert [name for name in main.list_commands(None) if f"`fscore {name}" not in commands] == []
+    assert [name for name in fscore.__all__ if not re.search(rf"[`.]{name}\b", library)] == []
