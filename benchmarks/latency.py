@@ -11,7 +11,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from fscore_store.sql import schema
-from tests.service.calls import QUICK, Calls, patients
+from tests.service.calls import QUICK, Calls, patients_csv
 from tests.service.stack import running
 
 REQUESTS = 2000
@@ -66,7 +66,7 @@ def measure(stack, api):
     p99(api, paths, lambda count: count < 200)
     idle = p99(api, paths, lambda count: count < REQUESTS)
 
-    header, body = patients(rows=20_000, columns=50).split(b"\n", 1)
+    header, body = patients_csv(rows=20_000, noise=46).split(b"\n", 1)
     file = stack.folder / "large.csv"
     file.write_bytes(header + b"\n" + body * (UPLOAD_BYTES // len(body) + 1))
     uploader = multiprocessing.Process(target=upload, args=(stack.url, stack.key, file))

@@ -22,7 +22,7 @@ import sqlalchemy as sa
 import fscore
 from fscore_store.queue import counts
 from fscore_store.sql import schema
-from tests.service.calls import QUICK, Calls, iterations, patients
+from tests.service.calls import QUICK, Calls, iterations, patients_csv
 from tests.service.stack import free_port, running, until
 
 CLIENTS = 20
@@ -44,7 +44,7 @@ def undisturbed(seed):
     def hear(run, point):
         points.setdefault(run, []).append(point.model_dump())
 
-    result = fscore.select(patients(), progress=hear, **spec(seed))
+    result = fscore.select(patients_csv(), progress=hear, **spec(seed))
     return result.model_dump(mode="json"), points
 
 
@@ -67,7 +67,7 @@ def submit(api, dataset, number):
 
 
 def deleted_job(api, number):
-    rng, file = random.Random(number), {"file": ("doomed.csv", patients(seed=number + 1))}
+    rng, file = random.Random(number), {"file": ("doomed.csv", patients_csv(seed=number + 1))}
     dataset = insist(lambda: api.post("/datasets", files=file)).json()["id"]
     job = submit(api, dataset, number)
     with suppress(httpx.HTTPError), api.events(job) as events:

@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from fscore_cli.client import Client
-from tests.front.samples import patients
+from tests.patients import patients
 
 
 @pytest.fixture
@@ -30,5 +30,5 @@ def client(embedded, key, http):
 
 @pytest.fixture
 def table(tmp_path):
-    patients().to_csv(path := tmp_path / "patients.csv", index=False)
+    patients(120).to_csv(path := tmp_path / "patients.csv", index=False)
     return path

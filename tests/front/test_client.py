@@ -14,7 +14,8 @@ from fscore_api.schemas import IterationEvent
 from fscore_cli.client import Client, ServiceError, WorkError
 from fscore_cli.client.credentials import announced
 from fscore_store.settings import KEY_FILE, Settings
-from tests.front.samples import ENDLESS, QUICK, patients
+from tests.front.samples import ENDLESS, QUICK
+from tests.patients import patients
 
 SPEC = {"target": "died", "algorithm": QUICK, "outer_folds": 2, "repeats": 1}
 
@@ -61,7 +62,7 @@ def test_a_frame_gives_the_result_that_python_gives(client):
 def test_it_uploads_whatever_select_reads(client, table):
     columns = client.upload(table).columns
     with table.open("rb") as file:
-        for source in (file, io.StringIO(table.read_text()), pa.table(patients())):
+        for source in (file, io.StringIO(table.read_text()), pa.table(patients(120))):
             assert client.upload(source).columns == columns
 
 

@@ -9,7 +9,8 @@ from click.testing import CliRunner
 
 import fscore
 from fscore_cli.main import main
-from tests.front.samples import QUICK, patients
+from tests.front.samples import QUICK
+from tests.patients import patients
 
 FAST = ["--algorithm", "mda:population=6,iterations=5", "--outer-folds", "2", "--repeats", "1"]
 
@@ -48,16 +49,16 @@ def test_here_and_on_a_server_it_gives_pythons_result_and_the_same_files(
 
 
 def test_options_reach_the_spec_and_override_its_file(tmp_path):
-    frame = patients().rename(columns={"lab_a": "Weight, kg"})
+    frame = patients().rename(columns={"noise0": "Weight, kg"})
     frame.to_csv(table := tmp_path / "table.csv", index=False, sep=";", decimal=",")
     (tmp_path / "spec.json").write_text('{"seed": 7, "metric": "f1", "decimal": ","}', "utf-16")
     done = select(
         table,
         *["--spec", tmp_path / "spec.json", "--json", "--metric", "roc_auc", "--group", "false"],
-        *["--exclude", "Weight, kg,lab_b", "--exclude", "lab_c", "--delimiter", ";"],
-        *["--classifier", "knn:k=3", "--costs", "age=1,marker=2.5", "--positive-label", "no"],
-        *["--drop-rows", "ward=east", "--drop-rows", "ward=", "--kinds", "ward=categorical"],
-        *["--holdout-column", "ward", "--holdout-values", "north"],
+        *["--exclude", "Weight, kg,noise1", "--exclude", "noise2", "--delimiter", ";"],
+        *["--classifier", "knn:k=3", "--costs", "age=1,lactate=2.5", "--positive-label", "0"],
+        *["--drop-rows", "ward=surgical", "--drop-rows", "ward=", "--kinds", "ward=categorical"],
+        *["--holdout-column", "ward", "--holdout-values", "medical"],
     )
     assert fscore.Result.model_validate_json(done.stdout).provenance.spec == fscore.Spec(
         target="died",
@@ -67,13 +68,13 @@ def test_options_reach_the_spec_and_override_its_file(tmp_path):
         seed=7,
         metric="roc_auc",
         group=False,
-        exclude=["Weight, kg", "lab_b", "lab_c"],
+        exclude=["Weight, kg", "noise1", "noise2"],
         classifier={"name": "knn", "k": 3},
-        costs={"age": 1, "marker": 2.5},
-        positive_label="no",
-        drop_rows={"ward": ["east", ""]},
+        costs={"age": 1, "lactate": 2.5},
+        positive_label="0",
+        drop_rows={"ward": ["surgical", ""]},
         kinds={"ward": "categorical"},
-        holdout={"column": "ward", "values": "north"},
+        holdout={"column": "ward", "values": "medical"},
     )
 
 
@@ -88,7 +89,7 @@ def test_every_field_is_an_option(command, model):
 
 def test_names_stay_text_on_a_terminal(tmp_path, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
-    frame = patients(marker="[/b]:pill:\x1b]0;title\x07\x9b2J")
+    frame = patients().rename(columns={"lactate": "[/b]:pill:\x1b]0;title\x07\x9b2J"})
     frame.to_csv(table := tmp_path / "table.csv", index=False)
     for done in (select(table, "--min-features", 6), select(table, "--json")):
         assert "[/b]:pill:" in done.stdout
@@ -135,7 +136,7 @@ def test_exit_codes_tell_a_servers_faults_apart(embedded, key, http, table):
     server = ["--server", embedded.url]
     assert select(table, *server, "--target", "diedd", key=key).exit_code == 2
     assert select(table, *server, key="wrong").exit_code == 3
-    only_the_rows_show = ["--drop-rows", "died=yes", "--drop-rows", "ward=north,south,east"]
+    only_the_rows_show = ["--drop-rows", "died=1", "--drop-rows", "ward=medical,icu,surgical"]
     assert select(table, *server, *only_the_rows_show, key=key).exit_code == 1
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -36,7 +36,7 @@ def test_a_generated_client_runs_the_main_job(embedded, key, http, table, tmp_pa
         refusal = create_job.sync(client=client, body=models.JobRequest("diedd", dataset.id))
 
     assert [point.iteration for point in points] == list(range(6))
-    assert "marker" in result.features
+    assert "lactate" in result.features
     assert result.validation.interval[0] < result.validation.score
     assert isinstance(refusal, models.Problem)
     assert refusal.status == 422

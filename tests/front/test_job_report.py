@@ -12,7 +12,8 @@ from fscore.reports.drawing import chart, label
 from fscore.reports.job import job_report
 from fscore.reports.job_charts import convergence
 from fscore.result import Point
-from tests.front.samples import QUICK, SCRIPT, patients
+from tests.front.samples import QUICK, SCRIPT
+from tests.patients import patients
 
 
 class Page(HTMLParser):
@@ -45,24 +46,24 @@ def test_it_leads_with_the_panel_and_the_validated_score_then_gives_the_rest_in_
     result, page = report(
         patients(200),
         classifier="logistic",
-        exclude="lab_c",
-        require=["marker", "age"],
+        exclude="noise2",
+        require=["lactate", "age"],
         subgroups="ward",
-        compare="lab_c",
-        holdout={"column": "ward", "values": "east"},
+        compare="noise2",
+        holdout={"column": "ward", "values": "surgical"},
     )
     validation, (low, high) = result.validation, result.validation.interval
-    slope = next(term for term in result.model.terms if term.column == "marker")
+    slope = next(term for term in result.model.terms if term.column == "lactate")
     expected = [
         *result.features,
         f"{validation.score:.3f} 95% interval {low:.3f} to {high:.3f}",
-        f"all candidates 4 {validation.baselines['all_features'].score:.3f}",
+        f"all candidates 6 {validation.baselines['all_features'].score:.3f}",
         f"hold-out rows {len(result.features)} {result.holdout.score:.3f}",
         f"{result.search_score:.3f}, is optimistic",
-        "lab_c It is named in exclude.",
+        "noise2 It is named in exclude.",
         *["How often each was chosen", "ROC curve", "Calibration", "Net benefit"],
-        "no {} {}".format(*validation.confusion_matrix[0]),
-        *["By subgroup", "north", "Beside existing scores", "Hold-out performance"],
+        "0 {} {}".format(*validation.confusion_matrix[0]),
+        *["By subgroup", "medical", "Beside existing scores", "Hold-out performance"],
         f"{slope.coefficients[0]:.4g} {slope.odds_ratios[0]:.4g}",
         *["Convergence", "Methods", result.provenance.sha256],
     ]
@@ -87,13 +88,13 @@ def test_a_holdout_leads_when_there_are_no_outer_folds():
 
 def test_a_subgroup_of_one_class_has_no_score_to_show():
     frame = patients()
-    frame.loc[frame.query("died == 'no'").index[:9], "ward"] = "day clinic"
+    frame.loc[frame.query("died == 0").index[:9], "ward"] = "day clinic"
     _, page = report(frame, subgroups="ward")
     assert "day clinic 9 \N{EN DASH} \N{EN DASH}" in page.text
 
 
 def test_a_score_at_chance_is_flagged_above_the_panel():
-    _, page = report(patients(), include=["lab_a"])
+    _, page = report(patients(), include=["noise0"])
     assert page.text.index("Critical") < page.text.index("The panel:")
 
 
@@ -115,9 +116,13 @@ def test_a_panel_of_thousands_is_listed_whole_but_last():
 
 def test_hostile_names_and_levels_stay_text():
     formula, quote = r"$\frac{$", '"><img src=x>'
-    frame = patients(marker=SCRIPT).rename(columns={"died": "</title><b>", "age": formula})
-    frame["ward"] = frame["ward"].replace("north", quote)
-    frame["</title><b>"] = frame["</title><b>"].replace("yes", "<iframe>")
+    frame = (
+        patients()
+        .rename(columns={"lactate": SCRIPT})
+        .rename(columns={"died": "</title><b>", "age": formula})
+    )
+    frame["ward"] = frame["ward"].replace("medical", quote)
+    frame["</title><b>"] = frame["</title><b>"].map({0: "no", 1: "<iframe>"})
     _, page = report(
         frame,
         target="</title><b>",

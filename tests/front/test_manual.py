@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import fscore
-from tests.front.samples import patients
+from tests.patients import patients
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "how-to" / "use-the-service.md").read_text()
@@ -33,7 +33,7 @@ def test_the_curl_example(embedded, key, table):
     command = ["bash", "-euo", "pipefail", "-c", example("With curl")]
     printed = subprocess.check_output(command, cwd=table.parent, env=env, text=True)
     assert printed.startswith("succeeded")
-    assert '"marker"' in printed
+    assert '"lactate"' in printed
     assert "Predicting" in (table.parent / "report.html").read_text()
 
 
@@ -42,5 +42,5 @@ def test_the_python_example(embedded, key, table, monkeypatch):
     monkeypatch.setenv("FSCORE_API_KEY", key)
     patients(10, seed=1).to_csv("new_patients.csv", index=False)
     exec(example("From Python"), names := {"url": embedded.url})
-    assert "marker" in names["result"].features
+    assert "lactate" in names["result"].features
     assert len(names["risks"].splitlines()) == 11

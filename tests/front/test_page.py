@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.front.samples import QUICK, SCRIPT, patients
+from tests.front.samples import QUICK, SCRIPT
+from tests.patients import patients
 
 PATIENCE_MS = 60_000
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -65,7 +66,7 @@ def test_sign_in_upload_watch_cancel_and_read_the_report(page, key, http):
     sign_in(page, key)
     upload(page, "empty.csv", b"a,b\n")
     expect(page.get_by_role("alert")).to_contain_text("rows")
-    frame = patients(marker=SCRIPT, noise=20)
+    frame = patients(noise=20).rename(columns={"lactate": SCRIPT})
     upload(page, "<img src=x>.csv", frame.to_csv(index=False).encode())
     expect(page.get_by_role("heading", level=1)).to_have_text("<img src=x>.csv")
     expect(page.get_by_role("row").filter(has_text=SCRIPT)).to_contain_text("numeric")
@@ -74,7 +75,7 @@ def test_sign_in_upload_watch_cancel_and_read_the_report(page, key, http):
         page.get_by_label("Outcome").select_option("died")
         page.get_by_label("Algorithm").select_option("mda")
         page.get_by_label(f"Use of {SCRIPT}").select_option("require")
-        page.get_by_label("Use of lab_a").select_option("exclude")
+        page.get_by_label("Use of noise0").select_option("exclude")
         page.get_by_text("More options").click()
         page.get_by_label("Population").fill(population)
         page.get_by_label("Iterations").fill(iterations)
@@ -93,7 +94,7 @@ def test_sign_in_upload_watch_cancel_and_read_the_report(page, key, http):
     expect(page.locator(".chips")).to_contain_text(SCRIPT)
     job = page.url.partition("#")[2]
     result = http.get(f"/{job}/result").json()
-    assert result["provenance"]["spec"]["exclude"] == ["lab_a"]
+    assert result["provenance"]["spec"]["exclude"] == ["noise0"]
     page.reload()
     expect(page.locator(".chips li")).to_have_text(result["features"])
     expect(page.locator(".score")).to_contain_text(f"{result['validation']['score']:.3f}")
@@ -127,7 +128,7 @@ def test_a_studys_report_opens_and_deleting_its_table_removes_it(page, key, clie
 
 
 def test_a_failed_holdout_leads(page, key, client):
-    later = client.upload(patients(200, seed=1).assign(died=["yes", "no"] * 100))
+    later = client.upload(patients(200, seed=1).assign(died=[1, 0] * 100))
     spec = {"target": "died", "algorithm": "filter", "holdout": {"dataset_id": str(later.id)}}
     result = client.submit(client.upload(patients(200)).id, spec).result()
     sign_in(page, key)

@@ -11,8 +11,8 @@ import pytest
 from playwright.sync_api import expect
 
 from fscore_cli.client import Client
-from tests.front.samples import patients
 from tests.front.test_page import PATIENCE_MS, browser, press, sign_in, upload  # noqa: F401
+from tests.patients import patients
 from tests.service.stack import running
 from tests.service.wire import proxy
 
@@ -85,7 +85,7 @@ def test_the_page_and_the_reference_in_a_browser(browser, url, key, http, table)
         press(page, "Find a panel")
         with page.expect_download() as download:
             press(page, "Panel data (CSV)")
-        assert "marker" in download.value.path().read_text()
+        assert "lactate" in download.value.path().read_text()
 
         page.get_by_role("link", name="API reference").click()
         page.get_by_text("/healthz", exact=True).click()

@@ -6,9 +6,8 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import httpx
-import numpy as np
-import pandas as pd
 
+from tests.patients import patients
 from tests.service.stack import PATIENCE
 
 ENDED = ("succeeded", "failed", "cancelled")
@@ -24,12 +23,10 @@ ENDLESS = {
 }
 
 
-def patients(rows=80, columns=20, seed=0):
-    """A CSV in which `lab_0` and `lab_1` decide `died`."""
-    rng = np.random.default_rng(seed)
-    frame = pd.DataFrame(rng.normal(size=(rows, columns)).round(3)).add_prefix("lab_")
-    risk = frame["lab_0"] + frame["lab_1"] + rng.normal(0, 0.7, rows)
-    return frame.assign(died=np.where(risk > 0, "yes", "no")).to_csv(index=False).encode()
+def patients_csv(rows=80, seed=0, noise=16):
+    """`died` is `yes` or `no`, so that a test can put a secret in place of one."""
+    frame = patients(rows, seed, noise=noise)
+    return frame.assign(died=frame.died.map({0: "no", 1: "yes"})).to_csv(index=False).encode()
 
 
 class Event(NamedTuple):
@@ -48,7 +45,7 @@ class Calls(httpx.Client):
         return expect(self.get(path, params=params), 200)
 
     def upload(self, content=None, name="patients.csv", **options):
-        files = {"file": (name, patients() if content is None else content)}
+        files = {"file": (name, patients_csv() if content is None else content)}
         return expect(self.post("/datasets", files=files, data=options), 201)["id"]
 
     def submit(self, dataset_id, spec=QUICK):

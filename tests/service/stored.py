@@ -14,7 +14,7 @@ from fscore_store.queue import leases
 from fscore_store.resources import datasets, jobs, keys
 from fscore_store.resources.audit import Caller
 from fscore_store.sql import schema
-from tests.service.calls import patients
+from tests.service.calls import patients_csv
 
 
 class Project:
@@ -24,7 +24,7 @@ class Project:
         self.dataset = self.upload("first")
 
     def upload(self, fingerprint, content=b"a"):
-        profile = read_table(patients(10, 2)).profile
+        profile = read_table(patients_csv(10, noise=0)).profile
         return datasets.add(self.db, self.caller, fingerprint, "", profile, content, b"b").id
 
     def submit(self, runs=1):

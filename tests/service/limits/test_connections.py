@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.service.calls import Calls, expect, patients
+from tests.service.calls import Calls, expect, patients_csv
 from tests.service.stack import running, until
 from tests.service.wire import connect, head, reading, until_closed
 
@@ -24,7 +24,7 @@ def service():
 
 def long_job(api):
     codes = [f"{number:0500}" for number in range(4000)]
-    return api.submit(api.upload(), {"drop_rows": {"lab_3": codes}})
+    return api.submit(api.upload(), {"drop_rows": {"noise3": codes}})
 
 
 def test_silent_and_half_sent_requests_are_closed(service, api):
@@ -76,7 +76,7 @@ def test_endless_headers_and_unread_requests_are_not_kept(service):
 
 def test_a_slow_upload_a_long_poll_and_a_quiet_stream_go_on(service, api):
     job = api.submit(api.upload())
-    upload = api.build_request("POST", "/datasets", files={"file": ("a.csv", patients(seed=1))})
+    upload = api.build_request("POST", "/datasets", files={"file": ("a.csv", patients_csv(seed=1))})
     body = upload.read()
 
     def slowly():

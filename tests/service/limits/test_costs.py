@@ -12,7 +12,7 @@ from tests.service.stack import until
 
 def test_long_specs_make_shorter_pages_and_none_is_missed(api):
     dataset, codes = api.upload(), [f"{number:0900}" for number in range(1300)]
-    specs = [{"drop_rows": {"lab_3": codes}} if long else {} for long in (1, 1, 0, 1, 1, 0, 1)]
+    specs = [{"drop_rows": {"noise3": codes}} if long else {} for long in (1, 1, 0, 1, 1, 0, 1)]
     ids = [api.submit(dataset, ENDLESS | spec).removeprefix("/jobs/") for spec in specs]
     listed, query = [], {"limit": 200}
     while True:

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from fscore_api.settings import HttpSettings
 from fscore_store.resources import keys
 from fscore_store.sql import schema
-from tests.service.calls import Calls, expect, patients
+from tests.service.calls import Calls, expect, patients_csv
 from tests.service.stack import until
 from tests.service.wire import reading, until_closed
 
@@ -47,7 +47,7 @@ def test_an_export_stops_when_its_dataset_job_or_key_goes(service, end):
 
 
 def test_a_deletion_hangs_up_on_a_paused_reader_of_the_table(service, api):
-    header, *lines = patients(rows=30_000, columns=2).decode().splitlines()
+    header, *lines = patients_csv(rows=30_000, noise=0).decode().splitlines()
     table = "\n".join([f"mrn,{header}", *(f"{uuid4()},{line}" for line in lines)]).encode()
     spec = {"algorithm": "filter", "classifier": "logistic", "outer_folds": 0, "search_rows": 50}
     api.result(job := api.submit(dataset := api.upload(table), spec))

@@ -14,8 +14,9 @@ from fscore_store.resources import events
 from fscore_store.settings import Settings
 from fscore_worker import plans
 from fscore_worker.runner import drain
-from tests.service.calls import ENDLESS, Calls, expect, patients
+from tests.service.calls import ENDLESS, Calls, expect, patients_csv
 from tests.service.fixtures import need_servers
+from tests.service.limits.memory_hog import hold
 from tests.service.stack import running, until
 from tests.service.stored import Project, finish, points
 
@@ -41,7 +42,7 @@ def test_past_the_limits_of_memory_a_run_fails_and_an_upload_is_refused(mode):
         refusal = expect(api.post("/datasets", files={"file": ("a.gz", bomb)}), 422, "too_costly")
         assert "FSCORE_HELPER_MEMORY" in refusal["detail"]
 
-        error = api.json(api.submit(api.upload(patients(5000)), ENDLESS), wait=120)["error"]
+        error = api.json(api.submit(api.upload(patients_csv(5000)), ENDLESS), wait=120)["error"]
         assert error["code"] == "memory_limit"
         assert "FSCORE_MAX_RUN_MEMORY" in error["detail"]
         assert not service.records(message="lease lost")
@@ -98,14 +99,8 @@ def test_runs_claimed_with_one_that_turns_out_long_go_to_other_workers(db, monke
     assert taken[0] == 2
 
 
-def hold(db, megabytes, seconds):
-    held = b"x" * (megabytes * 10**6)
-    time.sleep(seconds)
-    return len(held)
-
-
 def test_helpers_share_one_limit_of_memory_and_the_largest_gives_way(tmp_path):
-    helpers, answers = HelperPool(Settings(data_dir=tmp_path, helper_memory="2100MB")), {}
+    helpers, answers = HelperPool(Settings(data_dir=tmp_path, helper_memory="800MB")), {}
 
     async def ask(megabytes, seconds):
         try:
@@ -115,9 +110,9 @@ def test_helpers_share_one_limit_of_memory_and_the_largest_gives_way(tmp_path):
 
     async def together():
         async with anyio.create_task_group() as group:
-            group.start_soon(ask, 1500, 120)
-            while 1500 not in answers:
-                await ask(500, 1)
+            group.start_soon(ask, 550, 120)
+            while 550 not in answers:
+                await ask(250, 1)
 
     anyio.run(together)
-    assert answers == {1500: "unavailable", 500: 500 * 10**6}
+    assert answers == {550: "unavailable", 250: 250 * 10**6}

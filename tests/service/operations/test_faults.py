@@ -12,7 +12,7 @@ import sqlalchemy as sa
 import fscore
 from fscore_store import broker
 from fscore_store.sql import schema
-from tests.service.calls import ENDLESS, expect, iterations, patients
+from tests.service.calls import ENDLESS, expect, iterations, patients_csv
 from tests.service.fixtures import need_servers, on_cluster, on_embedded
 from tests.service.stack import running, until
 
@@ -47,7 +47,7 @@ def cluster():
 def undisturbed():
     points = {}
     result = fscore.select(
-        patients(),
+        patients_csv(),
         target="died",
         progress=lambda run, point: points.setdefault(run, []).append(point.model_dump()),
         **SLOW,
@@ -262,7 +262,7 @@ def test_a_run_that_kills_every_worker_fails_while_other_jobs_go_on(service, api
 @on_cluster
 def test_cancel_stops_a_run_that_is_stuck_in_one_iteration(service, api):
     stuck = ENDLESS | {"algorithm": {"name": "random", "population": 1000}}
-    job = api.submit(api.upload(patients(rows=3000)), stuck)
+    job = api.submit(api.upload(patients_csv(rows=3000)), stuck)
     process = holder(service, job)
     time.sleep(1)
     expect(api.post(f"{job}/cancel"), 200)

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from fscore_store.resources import keys
 from fscore_store.sql import schema
-from tests.service.calls import ENDLESS, QUICK, Calls, expect, one_of_each, patients, study_of
+from tests.service.calls import ENDLESS, QUICK, Calls, expect, one_of_each, patients_csv, study_of
 from tests.service.fixtures import on_embedded
 
 OPEN = {"/healthz", "/readyz"}
@@ -129,7 +129,7 @@ def test_the_audit_trail_says_who_did_what(service):
 
 def test_deleting_a_dataset_erases_all_that_came_of_it_even_in_mid_job(service, api):
     secret = uuid4().hex
-    table = patients().replace(b"yes", secret.encode())
+    table = patients_csv().replace(b"yes", secret.encode())
     doomed, kept = api.upload(table, f"{secret}.csv"), api.upload()
     later = api.upload(table.replace(b"0.", b"1."))
     finished, survivor = api.submit(doomed, QUICK | {"positive_label": secret}), api.submit(kept)

@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import pytest
 
-from tests.service.calls import QUICK, Calls, expect, patients, study_of
+from tests.service.calls import QUICK, Calls, expect, patients_csv, study_of
 
 SECRET = "hospice"
 
@@ -24,7 +24,7 @@ def shown(service):
         return [each["subject_id"] for each in own]
 
     with Calls(service.url, service.new_key(project)[1]) as shown.owner:
-        shown.dataset = shown.owner.upload(patients().replace(b"yes", SECRET.encode()))
+        shown.dataset = shown.owner.upload(patients_csv().replace(b"yes", SECRET.encode()))
         yield shown
         shown.owner.delete(f"/datasets/{shown.dataset}")
 
@@ -44,8 +44,8 @@ def test_a_spec_that_names_values_once_for_a_key_that_polls(shown):
     api.submit(shown.dataset)
     named = [
         api.submit(shown.dataset, QUICK | {"positive_label": SECRET}),
-        api.submit(shown.dataset, QUICK | {"drop_rows": {"lab_3": SECRET}}),
-        api.submit(shown.dataset, QUICK | {"holdout": {"column": "lab_3", "values": SECRET}}),
+        api.submit(shown.dataset, QUICK | {"drop_rows": {"noise3": SECRET}}),
+        api.submit(shown.dataset, QUICK | {"holdout": {"column": "noise3", "values": SECRET}}),
         api.start("/studies", study_of() | {"datasets": [question | {"positive_label": SECRET}]}),
     ]
     ids = [path.split("/")[2] for path in named]
@@ -58,7 +58,7 @@ def test_a_spec_that_names_values_once_for_a_key_that_polls(shown):
 
 def test_an_error_that_quotes_values_on_every_route_that_has_it(shown):
     api = shown.owner
-    later = api.upload(patients(seed=1))
+    later = api.upload(patients_csv(seed=1))
     body = {"dataset_id": shown.dataset, "target": "died", "holdout": {"dataset_id": later}}
     once = {"json": body | QUICK, "headers": {"Idempotency-Key": "once"}}
     id = expect(api.post("/jobs", **once), 202)["id"]

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import fscore
-from tests.service.calls import ENDLESS, QUICK, expect, iterations, patients
+from tests.service.calls import ENDLESS, QUICK, expect, iterations, patients_csv
 from tests.service.stack import until
 
 
@@ -14,7 +14,7 @@ from tests.service.stack import until
 def test_result_and_iterations_equal_those_in_process(api, spec):
     heard = {}
     expected = fscore.select(
-        patients(),
+        patients_csv(),
         target="died",
         progress=lambda run, point: heard.setdefault(run, []).append(point.model_dump()),
         **spec,
@@ -86,7 +86,7 @@ def test_report_data_and_predictions(api):
     assert panel[0] in report.text
     assert "default-src 'none'" in report.headers["Content-Security-Policy"]
     data = pd.read_csv(io.BytesIO(api.get(f"{job}/data").content))
-    assert data.equals(pd.read_csv(io.BytesIO(patients()))[[*panel, "died"]])
+    assert data.equals(pd.read_csv(io.BytesIO(patients_csv()))[[*panel, "died"]])
     predictions = pd.read_csv(io.BytesIO(api.get(f"{job}/predictions").content))
     assert sorted(predictions["row"]) == list(range(1, 81))
 
@@ -98,8 +98,8 @@ def test_a_job_without_validation_has_no_predictions(api):
 
 
 def test_holdout_and_prediction_on_a_second_dataset(api):
-    later = api.upload(patients(40, seed=1))
-    job = api.submit(api.upload(), QUICK | {"holdout": {"dataset_id": later}, "require": "lab_7"})
+    later = api.upload(patients_csv(40, seed=1))
+    job = api.submit(api.upload(), QUICK | {"holdout": {"dataset_id": later}, "require": "noise7"})
     holdout = api.result(job)["holdout"]
 
     prediction = api.start(f"{job}/predict", {"dataset_id": later})
@@ -108,14 +108,16 @@ def test_holdout_and_prediction_on_a_second_dataset(api):
     risks = pd.read_csv(io.BytesIO(api.get(f"{prediction}/risks").content))
     assert risks["risk"].mean() == pytest.approx(holdout["metrics"]["mean_risk"])
 
-    narrow = api.upload(patients(columns=7))
-    assert "lab_7" in expect(api.post(f"{job}/predict", json={"dataset_id": narrow}), 422)["detail"]
+    narrow = api.upload(patients_csv(noise=7))
+    assert (
+        "noise7" in expect(api.post(f"{job}/predict", json={"dataset_id": narrow}), 422)["detail"]
+    )
     expect(api.delete(job), 204)
     expect(api.get(prediction), 404)
 
 
 def test_a_wide_table(api):
-    dataset = api.upload(patients(columns=4100))
+    dataset = api.upload(patients_csv(noise=4096))
     assert len(api.result(api.submit(dataset))["mask"]) == 4100
     refusal = expect(api.post("/jobs", json={"dataset_id": dataset, "target": "dide"}), 422)
     assert "died" in refusal["detail"]
@@ -136,7 +138,7 @@ def test_a_fault_that_only_the_rows_show_fails_the_job_with_its_reason(api):
 
 
 def test_a_study(api):
-    datasets = [api.upload(patients(seed=seed), f"ward-{seed}.csv") for seed in (0, 1)]
+    datasets = [api.upload(patients_csv(seed=seed), f"ward-{seed}.csv") for seed in (0, 1)]
     study = api.start(
         "/studies",
         {

@@ -12,7 +12,7 @@ import pytest
 
 from fscore_api.schemas import Dataset
 from fscore_store.resources import datasets
-from tests.service.calls import ENDLESS, QUICK, Calls, expect, iterations, patients, study_of
+from tests.service.calls import ENDLESS, QUICK, Calls, expect, iterations, patients_csv, study_of
 from tests.service.fixtures import on_embedded
 from tests.service.stack import running, until
 
@@ -35,7 +35,7 @@ def test_an_upload_is_described_and_listed(api):
 
 def test_the_same_bytes_and_options_give_the_same_dataset(api):
     with ThreadPoolExecutor(3) as pool:
-        ids = set(pool.map(api.upload, [patients()] * 3))
+        ids = set(pool.map(api.upload, [patients_csv()] * 3))
     assert ids == {api.upload(name="renamed.csv")}
     assert ids == {api.upload(delimiter="", header_row="", decimal="")}
     assert api.upload(delimiter=",") not in ids
@@ -43,7 +43,7 @@ def test_the_same_bytes_and_options_give_the_same_dataset(api):
 
 
 def test_a_table_of_several_chunks_comes_back_whole(api):
-    table = patients(rows=40_000)
+    table = patients_csv(rows=40_000)
     assert len(table) > datasets.CHUNK_BYTES
     job = api.submit(api.upload(table), QUICK | {"outer_folds": 0, "search_rows": 50})
     assert api.result(job)["rows"]["used"] == 40_000
@@ -58,11 +58,11 @@ def test_bad_uploads(api):
         (upload(b""), 422, "rows"),
         (upload(b"a,b\n1,2\n3,4,5\n6,7\n"), 422, "3"),
         (upload(b"\x89PNG\r\n\x1a\n" + bytes(range(256))), 422, ""),
-        (upload(patients(), data={"decimal": "x"}), 422, "decimal"),
-        (upload(patients(), data={"seperator": ";"}), 422, "seperator"),
-        (upload(patients(), params={"sheet": "a"}), 422, "form fields"),
-        (api.post("/datasets", files={"table": ("a.csv", patients())}), 422, "file"),
-        (api.post("/datasets", content=patients()), 415, "multipart/form-data"),
+        (upload(patients_csv(), data={"decimal": "x"}), 422, "decimal"),
+        (upload(patients_csv(), data={"seperator": ";"}), 422, "seperator"),
+        (upload(patients_csv(), params={"sheet": "a"}), 422, "form fields"),
+        (api.post("/datasets", files={"table": ("a.csv", patients_csv())}), 422, "file"),
+        (api.post("/datasets", content=patients_csv()), 415, "multipart/form-data"),
     ]:
         assert cause in expect(response, status)["detail"]
     assert api.json("/datasets")["items"] == []
@@ -72,8 +72,8 @@ def test_bad_jobs(api):
     good = {"dataset_id": api.upload(), "target": "died"}
     for change, status, cause in [
         ({"target": "deid"}, 422, "died"),
-        ({"target": "lab_3"}, 422, "lab_3"),
-        ({"exclude": "lab_*"}, 422, "column"),
+        ({"target": "noise3"}, 422, "noise3"),
+        ({"exclude": "*"}, 422, "column"),
         ({"algorithm": {"name": "mda", "population": 0}}, 422, "population"),
         ({"algorithm": "magic"}, 422, "desfo"),
         ({"classifier": {"name": "custom", "model": "os.system"}}, 422, "classifier"),

@@ -15,7 +15,7 @@ from fscore_store.errors import NotFoundError
 from fscore_store.resources import datasets, jobs
 from fscore_store.sql import schema
 from fscore_store.sql.database import Database
-from tests.service.calls import Calls, expect, patients
+from tests.service.calls import Calls, expect, patients_csv
 from tests.service.stack import running, until
 from tests.service.stored import Project, holds
 
@@ -65,7 +65,7 @@ def test_a_deletion_during_a_backup_blocks_nobody_and_is_completed_after_it():
         folder = service.folder / "data"
         for restart in (False, True):
             secret = uuid4().hex
-            dataset = api.upload(patients().replace(b"yes", secret.encode()))
+            dataset = api.upload(patients_csv().replace(b"yes", secret.encode()))
             with backup_under_way(folder):
                 expect(api.delete(f"/datasets/{dataset}"), 204)
                 api.submit(api.upload())

@@ -19,7 +19,7 @@ from fscore_store.resources import datasets
 from fscore_store.settings import Settings
 from fscore_store.sql import schema
 from fscore_store.sql.database import Database
-from tests.service.calls import ENDLESS, Calls, expect, patients
+from tests.service.calls import ENDLESS, Calls, expect, patients_csv
 from tests.service.fixtures import on_cluster
 from tests.service.stack import running, until
 from tests.service.stored import Project, holds
@@ -52,13 +52,13 @@ def test_full_disks_under_the_embedded_service(monkeypatch):
             Calls(service.url, service.key) as api,
         ):
             secret = uuid4().hex
-            dataset = api.upload(patients().replace(b"yes", secret.encode()))
+            dataset = api.upload(patients_csv().replace(b"yes", secret.encode()))
             job = api.submit(dataset, ENDLESS)
             until(lambda: api.json(job)["state"] == "running")
 
             def refused():
                 fill(disk)
-                response = api.post("/datasets", files={"file": ("a.csv", patients(5000))})
+                response = api.post("/datasets", files={"file": ("a.csv", patients_csv(5000))})
                 return response.status_code != 201 and response
 
             fill(disk)
@@ -75,7 +75,7 @@ def test_full_disks_under_the_embedded_service(monkeypatch):
 
             fill(temporary)
             for rows in (80, 20_000):
-                response = api.post("/datasets", files={"file": ("a.csv", patients(rows))})
+                response = api.post("/datasets", files={"file": ("a.csv", patients_csv(rows))})
                 expect(response, 507, "temporary_folder_full")
             expect(api.get("/readyz"), 503, "temporary_folder_full")
             assert service.records(code="temporary_folder_full")
@@ -136,7 +136,7 @@ def test_a_fault_that_lasts_is_not_called_temporary(service, api):
     with service.db.write() as connection:
         connection.exec_driver_sql("ALTER TABLE audit RENAME TO mislaid")
     try:
-        response = api.post("/datasets", files={"file": ("a.csv", patients())})
+        response = api.post("/datasets", files={"file": ("a.csv", patients_csv())})
     finally:
         with service.db.write() as connection:
             connection.exec_driver_sql("ALTER TABLE mislaid RENAME TO audit")
