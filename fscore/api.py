@@ -6,6 +6,7 @@ from typing import Any, Unpack
 from fscore import scoring
 from fscore.fields import JobFields
 from fscore.jobs.local import OnProgress, plan_job, run_plan
+from fscore.models.model import Model
 from fscore.optimizers import warmup
 from fscore.result import Result
 from fscore.studies.local import StudyTables, plan_study
@@ -51,6 +52,37 @@ def select(
     True
     """
     return run_plan(plan_job(data, fields), threads, progress).result
+
+
+def fit(
+    data: Source,
+    *,
+    threads: int = 1,
+    progress: OnProgress | None = None,
+    **fields: Unpack[JobFields],
+) -> Model:
+    """Choose and validate a panel as `select` does, and return its model.
+
+    Parameters
+    ----------
+    data, threads, progress, **fields
+        As for `select`.
+
+    Returns
+    -------
+    A `Model` to `predict` with and to `save`. Its `result` is what `select` returns.
+
+    Examples
+    --------
+    >>> import fscore
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> table = load_breast_cancer(as_frame=True).frame
+    >>> model = fscore.fit(table[:400], target="target", max_features=3)
+    >>> len(model.predict(table[400:]))
+    169
+    """
+    plan = plan_job(data, fields)
+    return plan.model(run_plan(plan, threads, progress))
 
 
 def study(

@@ -22,6 +22,10 @@ class LimitError(InputError):
     """The input exceeds a stated limit of size."""
 
 
+class ScoringWarning(UserWarning):
+    """Something about new rows that makes their risks doubtful, or leaves them without one."""
+
+
 def listing(names: Iterable[str], most: int = 10) -> str:
     """Quote names for a message."""
     quoted = [repr(name) for name in names]

@@ -273,3 +273,5 @@ class Prediction(Record):
     classes: list[str]
     threshold: float | None
     notes: list[Note]
+    model_sha256: str | None = None
+    """The hash of the model that gave the risks."""

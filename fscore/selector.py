@@ -24,7 +24,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.cohort.cohort import Cohort
-from fscore.errors import InputError, listing
+from fscore.errors import InputError, ScoringWarning, listing
 from fscore.jobs.job import JobPlan
 from fscore.jobs.local import run_plan
 from fscore.outcomes.classification.metrics import METRICS, ClassMetric
@@ -76,6 +76,8 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
     ----------
     result_
         The job's `fscore.Result`.
+    model_
+        The `fscore.Model`, which can be saved, and which flags and explains each row.
     support_
         Whether each column of X is in the panel.
 
@@ -126,18 +128,16 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         _check_labels(y, table.categories(target)[0])
 
         plan = JobPlan(self._spec(target, groups is not None), table)
-        self.result_ = _warn(run_plan(plan, self.threads).result)
+        self.model_ = plan.model(combined := run_plan(plan, self.threads))
+        self.result_ = _warn(combined.result)
         self.support_ = np.isin(names[: self.n_features_in_], self.result_.features)
-        mask = plan.mask(self.result_.features)
-        self._panel, self._priors = plan.cohort.features.keep(mask), plan.cohort.priors
-        self._model = plan.final_model(mask, self.result_.classifier)
         self.classes_, self._codes = np.unique(_labels(plan.cohort, y), return_inverse=True)
         self._unknown = np.unique(y[among(table, target, ["", *plan.cohort.flow.unknown_outcomes])])
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """Calibrated probabilities, in the order of `classes_`."""
-        risks = self._risks(X)
+        """Calibrated probabilities, in the order of `classes_`; NaN for a row in another unit."""
+        risks = self._risks(X, of_all=False)
         probabilities = np.zeros((len(risks), len(self.classes_)))
         probabilities[:, self._codes] = risks
         return probabilities
@@ -145,7 +145,7 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
     def predict(self, X: Any) -> Any:
         """Labels by the metric's decision rule, which favours rare classes unless `accuracy`."""
         risks = self._risks(X)
-        labels = METRICS[self.result_.metric].rule.decide(risks, self._priors)
+        labels = METRICS[self.result_.metric].rule.decide(risks, self.model_.file.priors)
         return self.classes_[self._codes[labels]]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -160,7 +160,7 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         known = ~np.isin(y, self._unknown)
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         members = y[known, None] == self.classes_[self._codes]
-        return _score(metric, members, risks[known], self._priors, weights)
+        return _score(metric, members, risks[known], self.model_.file.priors, weights)
 
     def transform(self, X: Any) -> Any:
         """The panel's columns as they were given. A DataFrame stays one."""
@@ -211,13 +211,24 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         return _dense(X).set_axis(list(names), axis=1)
 
-    def _risks(self, X: Any) -> Floats:
+    def _risks(self, X: Any, *, of_all: bool = True) -> Floats:
+        """A row with no value at all is imputed, since scikit-learn expects an answer for it."""
         support = np.flatnonzero(self.get_support())
         with _as_input_errors():
             X = self._checked(X, reset=False)
         panel = _dense(X.iloc[:, support] if isinstance(X, pd.DataFrame) else X[:, support])
-        table = read_table(panel.set_axis(self._panel.names, axis=1))
-        return self._model.risks(self._panel.read(table, np.arange(len(panel))))
+        batch = self.model_.reader.read(panel.set_axis(self.model_.features, axis=1))
+        risks, refused = self.model_.file.fitted.predict(batch.values), batch.refused & ~batch.empty
+        if refused.any():
+            flags = batch.row_flags()[first := int(refused.argmax())]
+            message = (
+                f"{refused.sum():,} rows get no risk. Row {first}: {'; '.join(map(str, flags))}."
+            )
+            if of_all:
+                raise InputError("no_risk", message)
+            warnings.warn(message, ScoringWarning, stacklevel=3)
+            risks[refused] = np.nan
+        return risks
 
 
 def _dense(X: Any) -> pd.DataFrame:

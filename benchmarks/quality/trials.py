@@ -42,7 +42,7 @@ def _ours(cohort: Cohort, split: Split, fold: int, method: str) -> Trial:
     found = search(cohort, Search(algorithm=method), split.train, rng)
     seconds, mask = process_time() - start, found.chosen.mask
     model = fit_model(cohort, split.train, mask, found.classifier, rng)
-    risks = model.risks(cohort.training.values[np.ix_(split.test, mask)])
+    risks = model.predict(cohort.training.values[np.ix_(split.test, mask)])
     return Trial(roc_auc(risks, cohort.training.y[split.test]), mask.nonzero()[0].tolist(), seconds)
 
 

@@ -119,24 +119,23 @@ class Cohort:
         """`predictions` are repeats by patients by outputs."""
         return self.outcome.assess(predictions, patients.y, patients.groups, self.priors, metric)
 
-    def encoder(self, train: Ints, mask: Bools | None) -> Encoder:
+    def encode(self, train: Ints, mask: Bools | None) -> tuple[Encoder, Floats]:
         """A panel's categories are encoded in full. All candidates together may not fit."""
-        categorical = self.features.categorical
+        values, categorical = self.training.values, self.features.categorical
         if mask is not None and not mask.all():
-            return Encoder(categorical[mask])
-        values, strata = self.training.values, self.training.strata[train]
-        return Encoder(categorical, weak_categories(values, train, categorical, strata))
+            return Encoder.learn(values[np.ix_(train, mask)], categorical[mask])
+        brief = weak_categories(values, train, categorical, self.training.strata[train])
+        return Encoder.learn(values[train], categorical, brief)
 
     def design(self, train: Ints, test: Ints | None = None, mask: Bools | None = None) -> Design:
         """The `train` rows and then the `test` rows, encoded as the `train` rows alone teach."""
-        columns = slice(None) if mask is None else mask
-        encoder = self.encoder(train, mask)
-        values, y = self.training.values[:, columns], self.training.y
-        x = encoder.fit_transform(values[train]).astype(np.float32, order="C")
+        encoder, x = self.encode(train, mask)
+        x = x.astype(np.float32, order="C")
         if test is not None:
-            x = np.concatenate([x, encoder.transform(values[test])], dtype=np.float32)
+            values = self.training.values[test][:, slice(None) if mask is None else mask]
+            x = np.concatenate([x, encoder.transform(values)], dtype=np.float32)
             train = np.concatenate([train, test])
-        return Design(x, encoder.starts_, y[train], self.outcome)
+        return Design(x, encoder.starts, self.training.y[train], self.outcome)
 
     def is_numeric(self, name: str) -> bool:
         """By the spec's `kinds`, or else by the profile."""

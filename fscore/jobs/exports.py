@@ -1,12 +1,13 @@
 """The CSV files of a job: its panel's columns, and a risk for each row."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from fscore.arrays import Ints
-from fscore.result import Result
+from fscore.cohort.cohort import Patients
+from fscore.result import Prediction, Result
 from fscore.tables.export import write_csv
 from fscore.tables.lookup import ColumnLookup
 from fscore.tables.table import Table
@@ -18,16 +19,31 @@ def panel_data(result: Result, table: Table) -> bytes:
     return write_csv(_with_identifiers(table, [result.group, *result.features, target]))
 
 
-def rows_csv(table: Table, rows: Ints, group: str | None, columns: Mapping[str, Any]) -> bytes:
-    """`columns`, after each row's number in the table (from 1) and its identifiers."""
-    identifiers = _with_identifiers(table, [group]).iloc[rows].reset_index(drop=True)
+def identified_rows(
+    patients: Patients, group: str | None, columns: Mapping[str, Any]
+) -> pd.DataFrame:
+    """`columns`, after each row's number in its table (from 1) and its identifiers."""
+    identifiers = _with_identifiers(patients.table, [group]).iloc[patients.rows]
     clashes = {name: f"{name} (table)" for name in ("row", *columns)}
     parts = [
-        pd.DataFrame({"row": rows + 1}),
-        identifiers.rename(columns=clashes),
+        pd.DataFrame({"row": patients.rows + 1}),
+        identifiers.reset_index(drop=True).rename(columns=clashes),
         pd.DataFrame(columns),
     ]
-    return write_csv(pd.concat(parts, axis=1))
+    return pd.concat(parts, axis=1)
+
+
+def stacked_csv(parts: Sequence[pd.DataFrame]) -> bytes:
+    """One part below the other. Whole numbers stay whole beside the cells that a part lacks."""
+    whole = [part.astype(dict.fromkeys(part.select_dtypes("int64"), "Int64")) for part in parts]
+    return write_csv(pd.concat(whole))
+
+
+def risks_csv(risks: pd.DataFrame, prediction: Prediction) -> bytes:
+    """What `Model.apply` gives, between each row's number and the model's hash."""
+    numbered = pd.DataFrame({"row": np.arange(1, len(risks) + 1)})
+    frame = pd.concat([numbered, risks.reset_index(drop=True)], axis=1)
+    return write_csv(frame.assign(model_sha256=prediction.model_sha256))
 
 
 def _with_identifiers(table: Table, names: Iterable[str | None]) -> pd.DataFrame:

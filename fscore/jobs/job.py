@@ -10,17 +10,20 @@ from fscore.arrays import Bools, Ints
 from fscore.cohort.cohort import Cohort
 from fscore.cohort.panel_limits import column_costs
 from fscore.cohort.splits import cross_splits, sample
-from fscore.jobs.exports import rows_csv
+from fscore.jobs.exports import identified_rows, stacked_csv
 from fscore.jobs.plan import Combined, versions
 from fscore.jobs.spec_checks import check, check_patients
 from fscore.methods.search import Selection, search
+from fscore.models.assembly import assemble, verdict
 from fscore.models.equation import write_out
-from fscore.models.fitting import PanelModel, fit_model
+from fscore.models.file import ModelFile, write_document
+from fscore.models.fitting import fit_model
+from fscore.models.model import Model
 from fscore.notes import by_severity
 from fscore.result import FrontPanel, OnIteration, Provenance, Result, Rows
 from fscore.schema import Record
 from fscore.scoring.design import Split
-from fscore.scoring.learners import UsedLearner
+from fscore.scoring.learners import Learner
 from fscore.spec import Filter, Spec
 from fscore.tables.table import Table
 from fscore.threads import single_threaded
@@ -36,11 +39,16 @@ from fscore.validation.verdicts import holdout_notes, validation_notes
 _OUTER, _SEARCH, _MODEL, _BASELINE = range(4)
 
 
+MAX_STORED_MODEL_BYTES = 2**29
+"""Both databases cap a value at 1 GB. A larger model is fitted again when it is needed."""
+
+
 class FinalOutput(Record):
     """Of the run on all rows."""
 
     result: Result
     """Without the validation and the hold-out's performance."""
+    model: ModelFile | None
     holdout: PanelPredictions | None
     easy: bool
     """As in `Leaks`."""
@@ -88,7 +96,7 @@ class JobPlan:
     def combine(self, outputs: Sequence[bytes]) -> Combined[Result]:
         spec, cohort = self.spec, self.cohort
         final = FinalOutput.model_validate_json(outputs[0])
-        result, notes, validated, rows = final.result, final.result.notes, None, None
+        result, notes, validated, rows = final.result, final.result.notes, None, []
         with single_threaded():
             if self._splits:
                 fold_outputs = [*map(FoldOutput.model_validate_json, outputs[1:])]
@@ -97,30 +105,41 @@ class JobPlan:
                 notes[:0] = validation_notes(validation, validated, result.features, final.easy)
                 front = [p.updated(score=folds.score_at(p.size)) for p in result.front]
                 result = result.updated(validation=validation, front=front)
-                training = cohort.training
-                rows = rows_csv(training.table, training.rows, cohort.group, folds.columns())
+                rows.append(identified_rows(cohort.training, cohort.group, folds.columns()))
             if cohort.held and final.holdout:
                 predictions = final.holdout.predictions(cohort.outcome.outputs)
                 held = cohort.assess(cohort.held, predictions[None], spec.metric)
                 holdout = performance(held, cohort.held, cohort, spec)
                 notes += holdout_notes(holdout, held, validated)
                 result = result.updated(holdout=holdout)
+                columns = cohort.outcome.observed_columns(held.y) | {"fold": "holdout"}
+                columns |= cohort.outcome.predicted_columns(predictions, held.priors, spec.metric)
+                rows.append(identified_rows(cohort.held, cohort.group, columns))
         # A classifier object does not survive JSON, so the spec's own is reported.
         classifier = spec.classifier if result.classifier.name == "custom" else result.classifier
         provenance = result.provenance.updated(spec=spec)
         result = result.updated(
             notes=by_severity(notes), classifier=classifier, provenance=provenance
         )
-        return Combined(result, rows)
+        model = final.model and write_document(final.model.updated(**verdict(result)))
+        return Combined(result, stacked_csv(rows) if rows else None, model)
 
-    def mask(self, features: list[str]) -> Bools:
-        chosen = set(features)
-        return np.array([name in chosen for name in self.cohort.features.kinds])
-
-    def final_model(self, mask: Bools, classifier: UsedLearner) -> PanelModel:
-        """The same model every time, so that it never has to be stored."""
+    def fit_final(self, result: Result, learner: Learner) -> ModelFile:
+        """The model of the result's panel, on all training rows. It is the same every time."""
+        mask = np.isin(self.cohort.features.names, result.features)
         with single_threaded():
-            return fit_model(self.cohort, self._everyone, mask, classifier, self._rng(_MODEL, 0))
+            fitted = fit_model(self.cohort, self._everyone, mask, learner, self._rng(_MODEL, 0))
+            return assemble(self.cohort, result, mask, fitted)
+
+    def model(self, combined: Combined[Result]) -> Model:
+        """The job's model, with its result."""
+        result = combined.result
+        if combined.model:
+            model = Model.from_json(combined.model, max_bytes=None)
+        else:
+            model = Model(self.fit_final(result, result.classifier))
+        model.result = result
+        return model
 
     def _rng(self, stream: int, index: int) -> Generator:
         return np.random.default_rng([self.spec.seed, stream, index])
@@ -135,14 +154,9 @@ class JobPlan:
         summary = cohort.outcome.summary(training.table, training.rows, training.y)
         threshold = cohort.outcome.threshold(cohort.priors, spec.metric)
         leaks = find_leaks(cohort, found)
-        notes, equation, holdout = [*leaks.notes, *gap_notes(cohort, mask)], None, None
-        if learner.linear or held:
-            model, panel = self.final_model(mask, learner), cohort.features.keep(mask)
-        if learner.linear:
-            equation = write_out(model, panel, list(summary["classes"]), threshold)
-        if held:
-            holdout = PanelPredictions.of(mask, model.risks(held.values[:, mask]))
-            notes += new_table_notes(held.table, panel) if self._hashes[1] else []
+        notes, panel = [*leaks.notes, *gap_notes(cohort, mask)], cohort.features.keep(mask)
+        if held and self._hashes[1]:
+            notes += new_table_notes(held.table, panel)
         result = Result(
             features=features,
             candidates=cohort.features.names,
@@ -169,7 +183,7 @@ class JobPlan:
             ],
             substitutes=substitutes(found.design, mask, cohort.features.names),
             classifier=learner,
-            model=equation,
+            model=None,
             group=cohort.group,
             rows=self._rows(len(found.rows)),
             left_out=cohort.left_out,
@@ -182,14 +196,22 @@ class JobPlan:
                 versions=versions(),
             ),
         )
-        return FinalOutput(result=result, holdout=holdout, easy=leaks.easy)
+        file = self.fit_final(result, learner)
+        predictor = file.fitted.predictor
+        storable = learner.name != "custom" and predictor.file_bytes <= MAX_STORED_MODEL_BYTES
+        return FinalOutput(
+            result=result.updated(model=write_out(file, panel)),
+            model=file if storable else None,
+            holdout=held and PanelPredictions.of(mask, file.fitted.predict(held.values[:, mask])),
+            easy=leaks.easy,
+        )
 
     def _fold(self, index: int, found: Selection, threads: int) -> FoldOutput:
         cohort, (train, test) = self.cohort, self._splits[index - 1]
 
         def predict(mask: Bools) -> PanelPredictions:
             model = fit_model(cohort, train, mask, found.classifier, self._rng(_MODEL, index))
-            risks = model.risks(cohort.training.values[np.ix_(test, mask)])
+            risks = model.predict(cohort.training.values[np.ix_(test, mask)])
             return PanelPredictions.of(
                 mask, cohort.outcome.shift_priors(risks, model.priors, cohort.priors)
             )

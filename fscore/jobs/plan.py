@@ -17,6 +17,8 @@ class Combined(NamedTuple, Generic[R_co]):
     result: R_co
     rows: bytes | None
     """A CSV with the detail behind the result: predictions, or the runs of a study."""
+    model: bytes | None = None
+    """A job's model file, unless its classifier is a Python object or the file is too large."""
 
 
 class Plan(Protocol[R_co]):

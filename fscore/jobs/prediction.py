@@ -1,49 +1,34 @@
-"""Apply a finished job's model to another table."""
+"""Apply a model to another table, as queued work."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-import numpy as np
-
-from fscore.jobs.exports import rows_csv
-from fscore.jobs.job import JobPlan
+from fscore.jobs.exports import risks_csv
 from fscore.jobs.plan import Combined
-from fscore.jobs.spec_checks import check_prediction
-from fscore.notes import by_severity
-from fscore.result import OnIteration, Prediction, Result
-from fscore.tables.table import Table
-from fscore.threads import single_threaded
-from fscore.validation.cohort_notes import new_table_notes
+from fscore.models.model import Model
+from fscore.result import OnIteration, Prediction
+from fscore.tables.limits import Limits
+from fscore.tables.profile import ReadOptions
 
 
+@dataclass(frozen=True)
 class PredictionPlan:
-    """Follows `fscore.jobs.plan.Plan`, with one run that refits the final model and applies it."""
+    """Follows `fscore.jobs.plan.Plan`, with one run. `source` is the table's original bytes."""
 
-    def __init__(self, result: Result, table: Table, holdout: Table | None, new: Table) -> None:
-        check_prediction(result, new.profile)
-        self._result, self._new = result, new
-        # Version 0.1.0 inferred nothing from the values, and its models must come out the same.
-        inspect = result.provenance.versions["fscore-service"] != "0.1.0"
-        self._job = JobPlan(result.provenance.spec, table, holdout, inspect=inspect)
-        self._mask = self._job.mask(result.features)
-        self._panel = self._job.cohort.features.keep(self._mask)
+    model: Model
+    source: bytes
+    options: ReadOptions | None = None
+    limits: Limits | None = None
 
     @property
     def labels(self) -> list[str]:
         return ["predict"]
 
     def run(self, index: int, report: OnIteration, threads: int = 1) -> bytes:
-        cohort, rows = self._job.cohort, np.arange(self._new.profile.rows)
-        values = self._panel.read(self._new, rows)
-        with single_threaded():
-            risks = self._job.final_model(self._mask, self._result.classifier).risks(values)
-        columns = cohort.outcome.predicted_columns(risks, cohort.priors, self._result.metric)
-        return rows_csv(self._new, rows, cohort.group, columns)
+        """A line of JSON, and then the CSV."""
+        risks, prediction = self.model.apply(self.source, self.options, self.limits)
+        return prediction.model_dump_json().encode() + b"\n" + risks_csv(risks, prediction)
 
     def combine(self, outputs: Sequence[bytes]) -> Combined[Prediction]:
-        prediction = Prediction(
-            rows=self._new.profile.rows,
-            classes=list(self._result.classes),
-            threshold=self._result.threshold,
-            notes=by_severity(new_table_notes(self._new, self._panel)),
-        )
-        return Combined(prediction, outputs[0])
+        prediction, _, rows = outputs[0].partition(b"\n")
+        return Combined(Prediction.model_validate_json(prediction), rows)

@@ -16,6 +16,17 @@ if TYPE_CHECKING:  # Clients read specs, and should not wait for pandas.
     from fscore.tables.table import Table
 
 
+class Calibration(Record):
+    """A correction that makes a learner's predictions mean what they say."""
+
+    @abstractmethod
+    def apply(self, predictions: Floats, priors: Floats) -> Floats: ...
+
+    @abstractmethod
+    def check(self, outputs: int) -> None:
+        """Raise `ValueError` unless it is for predictions of this many outputs."""
+
+
 class Outcome(Record):
     """A target as the training rows define it. `y` is the outcomes of some rows, from `read`.
 
@@ -81,6 +92,18 @@ class Outcome(Record):
         """
 
     @abstractmethod
+    def calibrate(self, unseen: Floats, y: Targets, priors: Floats, votes: bool) -> Calibration:
+        """From predictions for rows that their models had not seen. `votes` is the learner's."""
+
+    @abstractmethod
+    def check(self, priors: Floats) -> None:
+        """Raise `ValueError` unless it is whole and these fit it, as they may not in a file."""
+
+    @abstractmethod
+    def allows(self, predictions: Floats) -> bool:
+        """Whether these are possible predictions."""
+
+    @abstractmethod
     def threshold(self, priors: Floats, metric: MetricName) -> float | None:
         """The risk above which a patient is flagged, if the outcome has a single risk."""
 
@@ -93,6 +116,12 @@ class Outcome(Record):
         self, predictions: Floats, priors: Floats, metric: MetricName
     ) -> dict[str, Any]:
         """The predictions, as the columns of an exported file."""
+
+    @abstractmethod
+    def answers(
+        self, predictions: Floats, priors: Floats, metric: MetricName
+    ) -> list[tuple[int, dict[str, Any]]]:
+        """For each row, the output that matters most, and its fields of a `ScoredRow`."""
 
     @abstractmethod
     def summary(self, table: "Table", rows: Ints, y: Targets) -> dict[str, Any]:

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from fscore.outcomes.base import Target
+from fscore.outcomes.classification.calibration import PlattScaling
 from fscore.outcomes.classification.outcome import Classification
 from fscore.outcomes.classification.target import ClassTarget
 from fscore.schema import Value
 from fscore.tables.profile import Column
 
 AnyOutcome = Classification
+AnyCalibration = PlattScaling
 """What a model file can hold."""
 
 

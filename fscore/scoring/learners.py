@@ -7,12 +7,20 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 from pydantic import Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from fscore.arrays import Floats, Targets
 from fscore.errors import InputError
+from fscore.outcomes.base import Outcome
 from fscore.schema import Record
+from fscore.scoring import export
 from fscore.scoring.design import Design, Scorer, Split
+from fscore.scoring.predictors import Linear, Neighbours
+from fscore.scoring.predictors.base import Predictor
+from fscore.scoring.predictors.foreign import Foreign
+from fscore.scoring.predictors.neighbours import MAX_K
 
 
 class Learner(Record):
@@ -20,18 +28,28 @@ class Learner(Record):
 
     tasks: ClassVar[frozenset[str]] = frozenset({"classification"})
     """The kinds of outcome that it can predict."""
-    linear: ClassVar[bool] = False
-    """Its log-odds are a weighted sum of the design's columns, so the result has its equation."""
+    votes: ClassVar[bool] = True
+    """Its probabilities are shares of votes, which may be 0, so calibration smooths them."""
     search_rows: ClassVar[int] = 2_000
     """Past this many rows, a search works on a sample."""
     fit_rows: ClassVar[int] = 50_000
-    """Past this many rows, the twin is fitted on a sample."""
+    """Past this many rows, the model is fitted on a sample."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
         """What a search calls to get each mask's out-of-fold probabilities."""
         from fscore.scoring.generic import GenericScorer
 
         return GenericScorer(design, splits, lambda rows: self.estimator(seed, rows))
+
+    def fit(self, x: Floats, y: Targets, outcome: Outcome, seed: int) -> Predictor:
+        """The model itself, on rows of at least two strata."""
+        twin = self.estimator(seed, len(y))
+        twin.fit(x, y)
+        return self.export(twin, x, y, outcome.outputs)
+
+    @abstractmethod
+    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
+        """The twin, fitted on these rows, as plain data."""
 
     @abstractmethod
     def estimator(self, seed: int, rows: int) -> Any:
@@ -44,7 +62,7 @@ class Knn(Learner):
     search_rows: ClassVar[int] = 8_000
 
     name: Literal["knn"] = "knn"
-    k: int = Field(5, ge=1, le=100)
+    k: int = Field(5, ge=1, le=MAX_K)
     """Neighbours that vote."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
@@ -57,11 +75,14 @@ class Knn(Learner):
 
         return KNeighborsClassifier(min(self.k, rows), algorithm="brute")
 
+    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
+        return Neighbours(k=twin.n_neighbors, outputs=outputs, rows=x, labels=y)
+
 
 class Logistic(Learner):
     """Logistic regression with a ridge penalty; multinomial past two classes."""
 
-    linear: ClassVar[bool] = True
+    votes: ClassVar[bool] = False
     search_rows: ClassVar[int] = 10_000
     fit_rows: ClassVar[int] = 200_000
 
@@ -78,6 +99,9 @@ class Logistic(Learner):
         from sklearn.linear_model import LogisticRegression
 
         return LogisticRegression(C=self.c, tol=1e-6, max_iter=5_000)
+
+    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
+        return Linear.of(twin, twin.classes_, outputs)
 
 
 class RandomForest(Learner):
@@ -109,6 +133,9 @@ class RandomForest(Learner):
             random_state=_state(seed),
         )
 
+    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
+        return export.averaged_trees(twin, outputs)
+
 
 class Svm(Learner):
     """A support vector machine, its margins turned into probabilities."""
@@ -128,6 +155,9 @@ class Svm(Learner):
         from fscore.scoring.generic import PlattScaled
 
         return PlattScaled(SVC(C=self.c, kernel=self.kernel))
+
+    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
+        return export.support_vectors(twin, x, outputs)
 
 
 class DecisionTree(Learner):
@@ -149,6 +179,9 @@ class DecisionTree(Learner):
             max_depth=self.max_depth, min_samples_leaf=self.min_leaf, random_state=_state(seed)
         )
 
+    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
+        return export.averaged_trees(twin, outputs)
+
 
 class AdaBoost(Learner):
     """Boosted one-split trees, their margins turned into probabilities."""
@@ -165,6 +198,9 @@ class AdaBoost(Learner):
         rate, state = self.learning_rate, _state(seed)
         return PlattScaled(Boosted(n_estimators=self.trees, learning_rate=rate, random_state=state))
 
+    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
+        return export.boosted_trees(twin, outputs)
+
 
 class Bagging(Learner):
     """The mean of full trees grown on bootstrap samples."""
@@ -177,6 +213,9 @@ class Bagging(Learner):
         from sklearn.ensemble import BaggingClassifier
 
         return BaggingClassifier(n_estimators=self.trees, random_state=_state(seed))
+
+    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
+        return export.averaged_trees(twin, outputs)
 
 
 class Custom(Learner):
@@ -204,6 +243,9 @@ class Custom(Learner):
                 "give that object again, or name a classifier such as `logistic`",
             )
         return adopt(self.model, _state(seed))
+
+    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
+        return Foreign(estimator=twin, classes=np.unique(y), outputs=outputs)
 
 
 AnyLearner = Knn | Logistic | RandomForest | Svm | DecisionTree | AdaBoost | Bagging

@@ -11,13 +11,14 @@ import fscore
 from benchmarks.coverage import simulate
 from fscore.jobs.local import run_plan
 from fscore.jobs.prediction import PredictionPlan
-from fscore.tables.reading import read_table
+from fscore.jobs.released import refit_model
+from fscore.tables.reading import frame_bytes, read_table
 from tests.jobs.samples import QUICK, codes, outcome
 from tests.patients import patients
 
 
 def predict(result, training, new):
-    plan = PredictionPlan(result, read_table(training), None, read_table(new))
+    plan = PredictionPlan(refit_model(result, read_table(training), None), frame_bytes(new))
     prediction, rows = run_plan(plan)
     return prediction, pd.read_csv(io.BytesIO(rows))
 

@@ -1,28 +1,60 @@
 """Rescale class probabilities so that they are true risks."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from fscore.arrays import Floats, Ints
+from fscore.outcomes.base import Calibration
+from fscore.outcomes.classification.probabilities import NEVER, softmax, widen
+from fscore.stored_arrays import Vector, require
+
+SLOPES = (0.1, 5.0)
+"""Calibration may flatten or sharpen a model, but never turn it round."""
+STIFFNESS = 2.0
+"""Keeps a few dozen rows from moving the calibration far; thousands outweigh it."""
+PRIOR_SHARE = 0.03
+"""Mixed into votes: a class that no neighbour or tree voted for is unlikely, not impossible."""
 
 
-class Calibration(NamedTuple):
-    """Risks are `softmax(slope * log_probabilities + offsets)`: Platt scaling for two classes."""
+class PlattScaling(Calibration):
+    """Risks are `softmax(slope * log((1 - prior_share) * p + prior_share * priors) + offsets)`."""
 
+    kind: Literal["platt"] = "platt"
+    slope: float = Field(ge=0, le=1e6)
+    offsets: Vector
+    prior_share: float = Field(ge=0, le=1)
+
+    @classmethod
+    def fit(cls, unseen: Floats, y: Ints, priors: Floats, votes: bool) -> "PlattScaling":
+        present, share = np.flatnonzero(priors), PRIOR_SHARE * votes
+        # The compiled scorers work in single precision.
+        logs = _logs(unseen[:, present], priors[present], share, floor=1e-7)
+        slope, offsets = fit_calibration(logs, np.searchsorted(present, y), SLOPES, STIFFNESS)
+        offsets = widen(offsets, present, len(priors), NEVER)
+        return cls(slope=slope, offsets=offsets, prior_share=share)
+
+    def apply(self, predictions: Floats, priors: Floats) -> Floats:
+        logs = _logs(predictions, priors, self.prior_share, floor=1e-300)
+        return softmax(self.slope * logs + self.offsets)
+
+    def check(self, outputs: int) -> None:
+        require(len(self.offsets) == outputs, "the calibration does not fit the outcome")
+
+
+def _logs(probabilities: Floats, priors: Floats, prior_share: float, floor: float) -> Floats:
+    return np.log(np.maximum((1 - prior_share) * probabilities + prior_share * priors, floor))
+
+
+class Scaling(NamedTuple):
     slope: float
     offsets: Floats
-
-    def risks(self, logs: Floats) -> Floats:
-        from scipy.special import softmax
-
-        risks: Floats = softmax(self.slope * logs + self.offsets, axis=1)
-        return risks
 
 
 def fit_calibration(
     logs: Floats, y: Ints, slopes: tuple[float, float], stiffness: float = 0.0
-) -> Calibration:
+) -> Scaling:
     """Maximum likelihood, with `stiffness` pulling towards no change.
 
     The slope turns about the class priors, so that a flat slope gives those and not even odds.
@@ -44,4 +76,4 @@ def fit_calibration(
 
     bounds = [slopes, *[(-np.inf, np.inf)] * logs.shape[1]]
     best = minimize(loss, identity, jac=True, bounds=bounds, tol=1e-10).x
-    return Calibration(float(best[0]), (1 - best[0]) * priors + best[1:])
+    return Scaling(float(best[0]), (1 - best[0]) * priors + best[1:])

@@ -10,8 +10,10 @@ from fscore.errors import InputError, listing
 from fscore.notes import Note, warning
 from fscore.outcomes.base import Outcome
 from fscore.outcomes.classification.assessment import RiskAssessment
+from fscore.outcomes.classification.calibration import PlattScaling
 from fscore.outcomes.classification.metrics import METRICS
 from fscore.outcomes.metric import MetricName
+from fscore.stored_arrays import require
 from fscore.tables.lookup import UNSEEN, ColumnLookup, recode
 from fscore.tables.table import Table
 
@@ -84,6 +86,18 @@ class Classification(Outcome):
         shifted: Floats = weighted / weighted.sum(axis=1, keepdims=True)
         return shifted
 
+    def calibrate(self, unseen: Floats, y: Ints, priors: Floats, votes: bool) -> PlattScaling:
+        return PlattScaling.fit(unseen, y, priors, votes)
+
+    def check(self, priors: Floats) -> None:
+        require(2 <= len(set(self.classes)) == self.outputs, "the classes must differ")
+        named = {*self.codes.values(), self.negative or 0}
+        require(named <= set(range(self.outputs)), "a level belongs to no class")
+        require(len(priors) == self.outputs and self.allows(priors[None]), "the priors are wrong")
+
+    def allows(self, predictions: Floats) -> bool:
+        return bool((predictions >= 0).all() and np.allclose(predictions.sum(axis=1), 1, atol=1e-4))
+
     def threshold(self, priors: Floats, metric: MetricName) -> float | None:
         return METRICS[metric].rule.threshold(priors) if self.outputs == 2 else None
 
@@ -96,6 +110,17 @@ class Classification(Outcome):
         names = ["risk"] if self.outputs == 2 else [f"risk_{name}" for name in self.classes]
         labels = np.array(self.classes)[METRICS[metric].rule.decide(predictions, priors)]
         return {"predicted": labels, **dict(zip(names, predictions.T[-len(names) :], strict=True))}
+
+    def answers(
+        self, predictions: Floats, priors: Floats, metric: MetricName
+    ) -> list[tuple[int, dict[str, Any]]]:
+        answers, labels = [], METRICS[metric].rule.decide(predictions, priors).tolist()
+        for risks, label in zip(predictions.tolist(), labels, strict=True):
+            shown = 1 if self.outputs == 2 else label
+            by_class = dict(zip(self.classes, risks, strict=True))
+            fields = {"risk": risks[shown], "risks": by_class, "predicted": self.classes[label]}
+            answers.append((shown, fields))
+        return answers
 
     def summary(self, table: Table, rows: Ints, y: Ints) -> dict[str, Any]:
         return {

@@ -1,0 +1,9 @@
+"""Fitted learners as plain data, evaluated in NumPy. `AnyPredictor` is the registry."""
+
+from fscore.scoring.predictors.constant import Constant
+from fscore.scoring.predictors.linear import Linear
+from fscore.scoring.predictors.neighbours import Neighbours
+from fscore.scoring.predictors.support_vectors import SupportVectors
+from fscore.scoring.predictors.trees import Trees
+
+AnyPredictor = Constant | Linear | Trees | Neighbours | SupportVectors

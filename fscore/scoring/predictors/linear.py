@@ -1,0 +1,42 @@
+"""The predictor of logistic regression."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from fscore.arrays import Floats, Ints
+from fscore.outcomes.classification.probabilities import NEVER, softmax, widen
+from fscore.scoring.predictors.base import Predictor
+from fscore.stored_arrays import Matrix, Vector, require
+
+
+class Linear(Predictor):
+    """Probabilities are `softmax(weights @ x + intercepts)`."""
+
+    kind: Literal["linear"] = "linear"
+    weights: Matrix
+    """Outputs by design columns."""
+    intercepts: Vector
+
+    @classmethod
+    def of(cls, regression: Any, classes: Ints, outputs: int) -> Self:
+        """From scikit-learn's `LogisticRegression`, which keeps one row for two classes."""
+        weights, intercepts = regression.coef_, regression.intercept_
+        if len(classes) == 2:
+            weights, intercepts = np.vstack([0 * weights, weights]), np.r_[0, intercepts]
+        return cls(
+            weights=widen(weights.T, classes, outputs).T,
+            intercepts=widen(intercepts, classes, outputs, NEVER),
+        )
+
+    def predict(self, x: Floats) -> Floats:
+        # BLAS would round a row differently in batches of different sizes.
+        log_odds = np.einsum("ij,kj->ik", np.ascontiguousarray(x), self.weights)
+        return softmax(log_odds + self.intercepts)
+
+    def check(self, columns: int, outputs: int) -> None:
+        shapes = self.weights.shape, self.intercepts.shape
+        require(shapes == ((outputs, columns), (outputs,)), "the weights do not fit the columns")
+
+    def coefficients(self) -> Floats:
+        return np.column_stack([self.weights, self.intercepts])

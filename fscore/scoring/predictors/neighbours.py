@@ -1,0 +1,74 @@
+"""The predictor of k nearest neighbours, which is its training rows."""
+
+from functools import cached_property
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from fscore.arrays import Floats, Ints
+from fscore.scoring.predictors.base import Predictor
+from fscore.stored_arrays import PackedIndices, PackedMatrix, require, within
+
+MAX_K = 100
+_BLOCKS_PER_NEIGHBOUR = 16
+_ROUNDING = 1e-11
+"""More than a matrix product can be off by, relative to the squares that it adds."""
+
+
+class Neighbours(Predictor):
+    """The share of each class among the `k` rows that are nearest by Euclidean distance."""
+
+    holds_rows: ClassVar[bool] = True
+
+    kind: Literal["neighbours"] = "neighbours"
+    k: int
+    outputs: int
+    rows: PackedMatrix
+    labels: PackedIndices
+    ties: Literal["earlier", "scikit-learn"] = "earlier"
+    """Which of several equally distant rows vote. The jobs of release 0.1.0 left that to
+    scikit-learn, whose choice no other code can repeat."""
+
+    @property
+    def cells_per_row(self) -> int:
+        return len(self.rows) // 4
+
+    def predict(self, x: Floats) -> Floats:
+        if self.ties == "earlier":
+            nearest = self._nearest(x)
+        else:
+            from sklearn.neighbors import NearestNeighbors
+
+            search = NearestNeighbors(n_neighbors=self.k, algorithm="brute").fit(self.rows)
+            nearest = search.kneighbors(x, return_distance=False)
+        shares: Floats = (self.labels[nearest, None] == np.arange(self.outputs)).mean(axis=1)
+        return shares
+
+    def check(self, columns: int, outputs: int) -> None:
+        require(self.rows.shape == (len(self.labels), columns), "the rows do not fit the columns")
+        require(self.outputs == outputs and within(self.labels, outputs), "a label is unknown")
+        require(1 <= self.k <= min(len(self.rows), MAX_K), "k is out of range")
+
+    def _nearest(self, x: Floats) -> Ints:
+        """A matrix product finds a short list quickly. Its rounding must not decide the order."""
+        rows, squares, places = self._voters
+        rough = (-2 * x) @ rows.T
+        rough += squares
+        # The least of each of k blocks are k different rows, so they bound the k-th distance.
+        blocks = min(_BLOCKS_PER_NEIGHBOUR * self.k, len(rows))
+        least = rough[:, : len(rows) // blocks * blocks].reshape(len(x), -1, blocks).min(axis=1)
+        bound = np.partition(least, self.k - 1, axis=1)[:, self.k - 1]
+        bound += _ROUNDING * (squares.max() + np.square(x).sum(axis=1))
+        asker, voter = np.divmod(np.flatnonzero(rough <= bound[:, None]), len(rows))
+        order = np.lexsort((np.square(x[asker] - rows[voter]).sum(axis=1), asker))
+        first = np.searchsorted(asker, np.arange(len(x)))
+        return places[voter[order[first[:, None] + np.arange(self.k)]]]
+
+    @cached_property
+    def _voters(self) -> tuple[Floats, Floats, Ints]:
+        """The rows that can vote, their squares and their places: the first k of identical ones."""
+        whole_rows = self.rows.view(f"V{self.rows.strides[0]}").ravel()
+        order = np.argsort(whole_rows, kind="stable")
+        crowded = whole_rows[order[self.k :]] == whole_rows[order[: len(order) - self.k]]
+        places = np.delete(np.arange(len(order)), order[self.k :][crowded])
+        return self.rows[places], np.square(self.rows[places]).sum(axis=1), places
