@@ -121,7 +121,7 @@ class JobPlan:
         result = result.updated(
             notes=by_severity(notes), classifier=classifier, provenance=provenance
         )
-        model = final.model and write_document(final.model.updated(**verdict(result)))
+        model = write_document(final.model.updated(**verdict(result))) if final.model else None
         return Combined(result, stacked_csv(rows) if rows else None, model)
 
     def fit_final(self, result: Result, learner: Learner) -> ModelFile:

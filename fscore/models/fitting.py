@@ -1,5 +1,7 @@
 """Fit a panel's model, and calibrate it on its own training rows."""
 
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
 
@@ -8,7 +10,7 @@ from fscore.cohort.cohort import Cohort
 from fscore.cohort.splits import cross_splits, sample
 from fscore.models.fitted import FittedModel
 from fscore.scoring.learners import Learner
-from fscore.scoring.predictors import Constant
+from fscore.scoring.predictors.constant import Constant
 
 CALIBRATION_FOLDS = 5
 
@@ -28,7 +30,7 @@ def fit_model(
     encoder, x = cohort.encode(rows, mask)
     priors = outcome.priors(training.y[rows])
     learnable = mask.any() and len(np.unique(training.strata[rows])) > 1
-    predictor = (
+    predictor: Any = (
         learner.fit(x, training.y[rows], outcome, seed)
         if learnable
         else Constant(prediction=priors)

@@ -215,7 +215,7 @@ def load_model(path: str | PathLike[str]) -> Model:
 
 
 def _blanked(column: Any, batch: Batch) -> Any:
-    return np.where(batch.refused, np.nan if column.dtype.kind == "f" else None, column)  # type: ignore[arg-type]
+    return np.where(batch.refused, np.nan if column.dtype.kind == "f" else None, column)
 
 
 def _plain(cell: Any) -> Any:

@@ -6,7 +6,9 @@ import numpy as np
 
 from fscore.arrays import Floats
 from fscore.outcomes.classification.probabilities import widen
-from fscore.scoring.predictors import Linear, SupportVectors, Trees
+from fscore.scoring.predictors.linear import Linear
+from fscore.scoring.predictors.support_vectors import SupportVectors
+from fscore.scoring.predictors.trees import Trees
 
 
 def averaged_trees(model: Any, outputs: int) -> Trees:

@@ -19,7 +19,7 @@ def noise(rows, columns, seed):
 
 def outcome(frame, **fields):
     """A job's result, and its out-of-fold predictions."""
-    result, rows = run_plan(plan_job(frame, {"target": "died", **QUICK, **fields}))
+    result, rows, _ = run_plan(plan_job(frame, {"target": "died", **QUICK, **fields}))
     return result, rows and pd.read_csv(io.BytesIO(rows))
 
 

@@ -7,10 +7,12 @@ from uuid import UUID
 from fscore.jobs.job import JobPlan
 from fscore.jobs.plan import Plan
 from fscore.jobs.prediction import PredictionPlan
+from fscore.jobs.released import refit_model
 from fscore.result import Result
 from fscore.spec import Spec
 from fscore.studies.plan import StudyPlan
 from fscore.studies.spec import StudySpec
+from fscore.tables.profile import ReadOptions
 from fscore.tables.table import Table
 from fscore_store.resources import datasets, jobs
 from fscore_store.resources.audit import Caller
@@ -43,4 +45,6 @@ def build(db: Database, job: Row) -> Plan[Any]:
         return JobPlan(spec, table, tables.holdout(spec))
     training = tables[str(jobs.get(db, caller, "job", job.parent_id).dataset_id)]
     result = Result.model_validate_json(jobs.document(db, caller, "job", job.parent_id))
-    return PredictionPlan(result, training, tables.holdout(result.provenance.spec), table)
+    model = refit_model(result, training, tables.holdout(result.provenance.spec))
+    options = ReadOptions(**table.profile.read.model_dump(exclude={"format", "skipped", "decimal"}))
+    return PredictionPlan(model, datasets.content(db, caller, job.dataset_id, "original"), options)

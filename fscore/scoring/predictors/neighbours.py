@@ -62,7 +62,8 @@ class Neighbours(Predictor):
         asker, voter = np.divmod(np.flatnonzero(rough <= bound[:, None]), len(rows))
         order = np.lexsort((np.square(x[asker] - rows[voter]).sum(axis=1), asker))
         first = np.searchsorted(asker, np.arange(len(x)))
-        return places[voter[order[first[:, None] + np.arange(self.k)]]]
+        nearest: Ints = places[voter[order[first[:, None] + np.arange(self.k)]]]
+        return nearest
 
     @cached_property
     def _voters(self) -> tuple[Floats, Floats, Ints]:

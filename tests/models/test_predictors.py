@@ -1,0 +1,55 @@
+"""Each learner's plain-data predictor against the scikit-learn twin that it came from."""
+
+from typing import get_args
+
+import numpy as np
+import pytest
+from pydantic import TypeAdapter
+
+from fscore.outcomes.classification.outcome import Classification
+from fscore.scoring.learners import AnyLearner, Bagging, Knn, Svm
+from fscore.scoring.predictors import AnyPredictor
+
+LEARNERS = [*(kind() for kind in get_args(AnyLearner)), Svm(kernel="linear")]
+
+
+def rows(count, classes, seed=0):
+    rng = np.random.default_rng(seed)
+    y = np.array(classes)[rng.permutation(count) % len(classes)]
+    x = rng.normal(size=(count, 5))
+    x[np.arange(count), y] += 1
+    x[:, 4] = x[:, 4] > 0
+    return x, y
+
+
+@pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner.name)
+@pytest.mark.parametrize(("classes", "outputs"), [([0, 1], 2), ([0, 1, 2], 3), ([1, 3], 4)])
+def test_a_stored_predictor_gives_the_twins_probabilities(learner, classes, outputs):
+    (x, y), new = rows(90, classes), rows(200, classes, seed=1)[0]
+    twin = learner.estimator(3, len(y)).fit(x, y)
+    stored = learner.export(twin, x, y, outputs).model_dump_json()
+    predictor = TypeAdapter(AnyPredictor).validate_json(stored)
+    predictor.check(x.shape[1], outputs)
+    found = predictor.predict(new)
+    np.testing.assert_allclose(found[:, classes], twin.predict_proba(new), atol=1e-5)
+    np.testing.assert_allclose(found.sum(axis=1), 1, atol=1e-5)
+    alone = np.concatenate([predictor.predict(row[None]) for row in new[:20]])
+    np.testing.assert_allclose(alone, found[:20], rtol=0, atol=1e-12 * isinstance(learner, Svm))
+
+
+def test_deep_trees_are_followed_to_their_leaves():
+    x, y = rows(1500, [0, 1])[0], np.random.default_rng(5).integers(2, size=1500)
+    twin = Bagging(trees=2).estimator(0, len(y)).fit(x, y)
+    assert max(tree.get_depth() for tree in twin.estimators_) > 20
+    found = Bagging().export(twin, x, y, 2).predict(x)
+    np.testing.assert_allclose(found, twin.predict_proba(x), atol=1e-6)
+
+
+@pytest.mark.parametrize("k", [1, 5, 40])
+def test_of_equally_near_rows_the_earlier_vote(k):
+    rng = np.random.default_rng(k)
+    x, y = rng.integers(3, size=(700, 2)) / 7, rng.integers(2, size=700)
+    new = rng.integers(6, size=(50, 2)) / 14
+    nearest = np.square(new[:, None] - x).sum(axis=2).argsort(axis=1, kind="stable")[:, :k]
+    found = Knn(k=k).fit(x, y, Classification.numbered(2), 0).predict(new)
+    np.testing.assert_array_equal(found[:, 1], y[nearest].mean(axis=1))
