@@ -17,11 +17,10 @@ from fscore.outcomes.base import Outcome
 from fscore.schema import Record
 from fscore.scoring import export
 from fscore.scoring.design import Design, Scorer, Split
-from fscore.scoring.predictors.linear import Linear
-from fscore.scoring.predictors.neighbours import Neighbours
 from fscore.scoring.predictors.base import Predictor
 from fscore.scoring.predictors.foreign import Foreign
-from fscore.scoring.predictors.neighbours import MAX_K
+from fscore.scoring.predictors.linear import Linear
+from fscore.scoring.predictors.neighbours import MAX_K, Neighbours
 
 
 class Learner(Record):

@@ -19,7 +19,7 @@ from tests.patients import patients
 
 def predict(result, training, new):
     plan = PredictionPlan(refit_model(result, read_table(training), None), frame_bytes(new))
-    prediction, rows = run_plan(plan)
+    prediction, rows, _ = run_plan(plan)
     return prediction, pd.read_csv(io.BytesIO(rows))
 
 

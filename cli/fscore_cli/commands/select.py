@@ -86,7 +86,7 @@ def _locally(
     from fscore.jobs.local import plan_job
 
     plan = plan_job(file, fields | {"holdout": holdout} if holdout else fields)
-    (result, predictions), points = execution.run_locally(plan, threads, bar)
+    (result, predictions, _), points = execution.run_locally(plan, threads, bar)
 
     def make(name: str) -> bytes:
         if name == "report":

@@ -83,7 +83,7 @@ def _locally(
 ) -> Finished[StudyResult]:
     from fscore.studies.local import plan_study
 
-    (result, runs), _ = execution.run_locally(plan_study(datasets, fields), threads, bar)
+    (result, runs, _), _ = execution.run_locally(plan_study(datasets, fields), threads, bar)
 
     def make(name: str) -> bytes:
         if name == "report":
