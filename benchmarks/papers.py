@@ -210,7 +210,7 @@ def timings(data: Path) -> None:
         seconds, outputs = np.full(len(names), np.inf), {}
         for index in [*range(len(names))] * 5:
             start = time.process_time()
-            outputs[index] = plan.run(index, lambda point: None)
+            outputs[index] = plan.run(index, lambda point, panel: None)
             seconds[index] = min(seconds[index], time.process_time() - start)
         each = seconds / [run.evaluations for run in plan.combine([*outputs.values()]).result.runs]
         for name, total, per in zip(names, seconds, each, strict=True):

@@ -39,6 +39,7 @@ class JobFields(ReadFields, total=False):
     inner_folds: int
     min_features: int
     max_features: int | None
+    screen: int | None
     costs: Mapping[Any, float]
     max_cost: float | None
     max_evaluations: int | None

@@ -20,16 +20,27 @@ class Point(Record):
     iteration: int
     """0 is the first population."""
     best_fitness: float
-    """Of the best subset so far. Lower is better."""
+    """Of the panel that the run would return if it stopped here. Lower is better. It never rises
+    for an optimizer, but `auto` and `filter` may come to prefer a panel with a higher one."""
     mean_fitness: float
     """Of this iteration's population."""
     n_features: int
-    """Columns in the best subset so far."""
+    """Columns in that panel."""
     evaluations: int
     """Subsets evaluated so far."""
 
 
-OnIteration = Callable[[Point], None]
+class BestPanel(Record):
+    """The panel that a run would return if it stopped now."""
+
+    features: list[str]
+    fitness: float
+    """On the inner folds: optimistic."""
+    validated: Literal[False] = False
+    """Nothing has tested this panel on other patients."""
+
+
+OnIteration = Callable[[Point, BestPanel], None]
 """Hears each iteration of a run. It may raise to stop the run."""
 
 
@@ -135,7 +146,7 @@ class Validation(Performance):
 
 
 class FrontPanel(Record):
-    """The best panel found of one size, which beats every smaller one."""
+    """The returned panel, or the best found of another size if it beats every smaller one."""
 
     size: int
     features: list[str]

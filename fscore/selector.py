@@ -63,7 +63,7 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
 
     Parameters
     ----------
-    algorithm, classifier, metric, max_features
+    algorithm, classifier, metric, max_features, screen
         The fields of `fscore.Spec` with the same names.
     options
         Any other fields of the spec, such as `{"require": ["age"]}`.
@@ -97,6 +97,7 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         *,
         metric: MetricName = "balanced_accuracy",
         max_features: int | None = None,
+        screen: int | None = None,
         options: dict[str, Any] | None = None,
         threads: int = 1,
         random_state: Any = 0,
@@ -105,6 +106,7 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         self.classifier = classifier
         self.metric = metric
         self.max_features = max_features
+        self.screen = screen
         self.options = options
         self.threads = threads
         self.random_state = random_state
@@ -187,7 +189,8 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         if not isinstance(self.options or {}, Mapping):
             raise InputError("invalid_request", "options: give a dict of spec fields.")
         fields = {"algorithm": self.algorithm, "metric": self.metric, "outer_folds": 0}
-        fields |= {"max_features": self.max_features, "seed": int(seed), **(self.options or {})}
+        fields |= {"max_features": self.max_features, "screen": self.screen, "seed": int(seed)}
+        fields |= self.options or {}
         fields |= {} if self.classifier is None else {"classifier": self.classifier}
         fields |= {"group": _GROUP} if grouped else {}
         if "positive_label" in fields:

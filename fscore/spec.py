@@ -9,12 +9,15 @@ from pydantic.json_schema import SkipJsonSchema
 from fscore.optimizers import AnyOptimizer
 from fscore.outcomes.metric import MetricName
 from fscore.schema import Record, Value
+from fscore.scoring.constraints import Constraints
 from fscore.scoring.learners import AnyLearner, Custom, Knn
 
 RANKED_EVALUATIONS = 3000
 """About the most masks that `auto` or `filter` asks for in one run."""
 
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
+Screen = Annotated[int | None, Field(ge=1, exclude_if=lambda screen: screen is None)]
+"""Not written while unset, so that a request keeps the hash by which 0.1.0 stored it."""
 
 
 def _listed(given: Any) -> Any:
@@ -37,10 +40,10 @@ AnyValues = Annotated[list[Value], _one_or_more]
 class _Ranked(Record):
     """A method that scores a bounded number of panels, however many candidates there are."""
 
-    def evaluations(self, features: int) -> int:
+    def workload(self, constraints: Constraints) -> int:
         return RANKED_EVALUATIONS
 
-    def check(self, features: int) -> None:
+    def check(self, constraints: Constraints) -> None:
         """No table is too wide."""
 
 
@@ -148,6 +151,9 @@ class Search(Record):
     """The fewest columns in a panel."""
     max_features: int | None = Field(None, ge=1)
     """The most columns in a panel."""
+    screen: Screen = None
+    """Search only the best this many columns, besides the required ones. Each run ranks them from
+    its own training rows. For `auto` and `filter`, which already rank, it caps the panel."""
     costs: dict[Name, Annotated[float, Field(ge=0, le=1e12)]] = {}
     """The cost of each column. A column that is not listed is free."""
     max_cost: float | None = Field(None, ge=0)

@@ -1,6 +1,7 @@
 """Turn a spec's limits on the panel into constraints, or show that they cannot be met."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,12 +37,24 @@ def panel_constraints(
             "Require fewer, or raise it.",
         )
     constraints = Constraints(forced, search.min_features, most, costs, budget)
-    cheapest = np.zeros_like(forced)
-    cheapest[np.lexsort((costs, ~forced))[: max(search.min_features, forced.sum())]] = True
-    if not constraints.allows(cheapest):
+    if not constraints.allows(cheapest := constraints.cheapest_panel):
         raise InputError(
             "impossible_constraints",
             f"max_cost is {budget:g}, but the cheapest panel that meets require and "
             f"min_features costs {costs[cheapest].sum():g}. Raise it.",
         )
+    if search.screen:
+        return replace(
+            constraints, max_features=min(most, constraints.screened_width(search.screen))
+        )
     return constraints
+
+
+def searched_constraints(
+    search: Search, header: ColumnLookup, candidates: Collection[str], required: Collection[str]
+) -> Constraints:
+    """What a run's optimizer faces at worst: if it screens, the cheapest columns allow the most."""
+    constraints = panel_constraints(search, header, list(candidates), required)
+    if search.screen is None:
+        return constraints
+    return constraints.take(constraints.screen(search.screen, constraints.costs.argsort()))

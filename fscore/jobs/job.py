@@ -27,7 +27,7 @@ from fscore.scoring.learners import Learner
 from fscore.spec import Filter, Spec
 from fscore.tables.table import Table
 from fscore.threads import single_threaded
-from fscore.validation.cohort_notes import cohort_notes, new_table_notes
+from fscore.validation.cohort_notes import cohort_notes, new_table_notes, search_notes
 from fscore.validation.folds import FoldOutput, Folds, PanelPredictions
 from fscore.validation.gaps import gap_notes
 from fscore.validation.leaks import find_leaks
@@ -155,6 +155,7 @@ class JobPlan:
         threshold = cohort.outcome.threshold(cohort.priors, spec.metric)
         leaks = find_leaks(cohort, found)
         notes, panel = [*leaks.notes, *gap_notes(cohort, mask)], cohort.features.keep(mask)
+        notes += search_notes(cohort, spec)
         if held and self._hashes[1]:
             notes += new_table_notes(held.table, panel)
         result = Result(

@@ -10,7 +10,7 @@ from fscore.errors import InputError
 from fscore.jobs.arguments import name_columns, split_options
 from fscore.jobs.job import JobPlan
 from fscore.jobs.plan import Combined, Plan, R_co
-from fscore.result import Point
+from fscore.result import BestPanel, Point
 from fscore.schema import parse
 from fscore.spec import Spec
 from fscore.tables.reading import read_table
@@ -41,7 +41,7 @@ def run_plan(
     labels, stopping = plan.labels, Event()
 
     def run(index: int) -> bytes:
-        def report(point: Point) -> None:
+        def report(point: Point, panel: BestPanel) -> None:
             if stopping.is_set():
                 raise CancelledError
             if progress:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fscore.cohort.panel_limits import panel_constraints
+from fscore.cohort.panel_limits import searched_constraints
 from fscore.cohort.roles import Roles, assign_roles
 from fscore.errors import InputError, listing
 from fscore.result import Result
@@ -20,8 +20,7 @@ def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
     """The spec with its defaults filled in, or an `InputError`."""
     header = ColumnLookup(profile)
     roles = assign_roles(spec, profile, spec.holdout)
-    panel_constraints(spec, header, list(roles.candidates), roles.required)
-    spec.algorithm.check(len(roles.candidates))
+    spec.algorithm.check(searched_constraints(spec, header, roles.candidates, roles.required))
     if roles.target.task not in spec.classifier.tasks:
         raise InputError(
             "unsupported_classifier",
@@ -50,7 +49,9 @@ def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
 
 def workload(spec: Spec, profile: Profile) -> int:
     """About how many masks all the runs of a checked job ask for."""
-    masks = spec.algorithm.evaluations(len(assign_roles(spec, profile, spec.holdout).candidates))
+    header, roles = ColumnLookup(profile), assign_roles(spec, profile, spec.holdout)
+    constraints = searched_constraints(spec, header, roles.candidates, roles.required)
+    masks = spec.algorithm.workload(constraints)
     return min(masks, spec.max_evaluations or masks) * len(spec.labels)
 
 

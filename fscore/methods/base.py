@@ -35,9 +35,12 @@ class SearchContext:
     def metric(self) -> Metric:
         return self.design.outcome.metrics[self.settings.metric]
 
-    def objective(self, classifier: UsedLearner) -> Objective:
-        """The job's own objective for this classifier."""
-        objective = self._make(classifier, self.design, self.splits, self.constraints)
+    def objective(self, classifier: UsedLearner, features: Ints | None = None) -> Objective:
+        """The job's own objective for this classifier, on masks over some or all features."""
+        design, constraints = self.design, self.constraints
+        if features is not None:
+            design, constraints = design.take(slice(None), features), constraints.take(features)
+        objective = self._make(classifier, design, self.splits, constraints)
         self._objectives.append(objective)
         return objective
 
@@ -91,6 +94,7 @@ class SearchContext:
             rng=self.rng,
             max_evaluations=self.settings.max_evaluations,
             threads=self.threads,
+            candidates=self.design.features,
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from fscore.arrays import Ints
 from fscore.cohort.cohort import Cohort
@@ -12,7 +13,7 @@ from fscore.cohort.panel_limits import panel_constraints
 from fscore.cohort.splits import cross_splits, sample
 from fscore.methods.base import SearchContext, Step
 from fscore.methods.registry import METHODS
-from fscore.result import OnIteration, Point, Stop
+from fscore.result import BestPanel, OnIteration, Point, Stop
 from fscore.scoring.design import Design, Split
 from fscore.scoring.learners import UsedLearner
 from fscore.scoring.objective import BudgetSpent, Found
@@ -24,7 +25,7 @@ class Selection:
     chosen: Found
     classifier: UsedLearner
     front: list[Found]
-    """By size, each with a lower error than all before it."""
+    """By size: the chosen panel, and each that has a lower error than all before it."""
     evaluations: int
     scored: int
     stopped_by: Stop
@@ -38,7 +39,7 @@ def search(
     settings: Search,
     train: Ints,
     rng: Generator,
-    report: OnIteration = lambda point: None,
+    report: OnIteration = lambda point, panel: None,
     threads: int = 1,
     judge: Ints | None = None,
 ) -> Selection:
@@ -60,37 +61,53 @@ def search(
     context = SearchContext(design, groups[rows], splits, settings, constraints, rng, threads)
 
     steps = METHODS[type(settings.algorithm)](context, settings.algorithm, settings.classifier)
-    step, stop = _follow(context, steps, report)
-
-    front: list[Found] = []
-    for _, found in sorted(step.by_size.items()):
-        if not front or found.error < front[-1].error:
-            front.append(found)
+    step, stop = _follow(context, steps, np.array(names, dtype=object), report)
     return Selection(
-        step.chosen, step.classifier, front, context.evaluations, context.scored, stop, rows, design
+        chosen=step.chosen,
+        classifier=step.classifier,
+        front=_front(step),
+        evaluations=context.evaluations,
+        scored=context.scored,
+        stopped_by=stop,
+        rows=rows,
+        design=design,
     )
 
 
 def _follow(
-    context: SearchContext, steps: Iterator[Step], report: OnIteration
+    context: SearchContext, steps: Iterator[Step], names: NDArray[np.object_], report: OnIteration
 ) -> tuple[Step, Stop]:
-    best, size, improved = np.inf, 0, 0
+    """Report each step as it stands, so that the last point describes the answer."""
+    lowest, improved, leader = np.inf, 0, None
     try:
         for iteration, step in enumerate(steps):
-            if step.chosen.fitness < best:
-                best, size = step.chosen.fitness, int(np.count_nonzero(step.chosen.mask))
-                improved = iteration
-            report(
-                Point(
-                    iteration=iteration,
-                    best_fitness=best,
-                    mean_fitness=step.population.sum() / len(step.population),
-                    n_features=size,
-                    evaluations=context.evaluations,
-                )
+            if step.chosen is not leader:  # a panel may have thousands of names
+                leader = step.chosen
+                panel = BestPanel(features=names[leader.mask].tolist(), fitness=leader.fitness)
+            point = Point(
+                iteration=iteration,
+                best_fitness=panel.fitness,
+                mean_fitness=step.population.sum() / len(step.population),
+                n_features=len(panel.features),
+                evaluations=context.evaluations,
             )
+            report(point, panel)
+            if panel.fitness < lowest:
+                lowest, improved = panel.fitness, iteration
             if iteration - improved == context.settings.patience:
                 return step, "patience"
     except BudgetSpent:
+        if context.evaluations > point.evaluations:
+            report(point.updated(iteration=iteration + 1, evaluations=context.evaluations), panel)
         return step, "max_evaluations"
     return step, "completed"
+
+
+def _front(step: Step) -> list[Found]:
+    front, lowest = [], np.inf
+    by_size = step.by_size | {int(np.count_nonzero(step.chosen.mask)): step.chosen}
+    for _, found in sorted(by_size.items()):
+        if found.error < lowest or found is step.chosen:
+            front.append(found)
+            lowest = min(lowest, found.error)
+    return front

@@ -11,6 +11,7 @@ from pydantic import Field
 from fscore.arrays import Floats
 from fscore.errors import LimitError
 from fscore.schema import Record
+from fscore.scoring.constraints import Constraints
 from fscore.scoring.objective import Objective
 
 MAX_POPULATION = 1000
@@ -30,12 +31,12 @@ class Optimizer(Record):
         """Yield the population's fitness once it is first scored, then after each iteration."""
 
     @abstractmethod
-    def evaluations(self, features: int) -> int:
+    def workload(self, constraints: Constraints) -> int:
         """About how many masks a whole search asks for."""
 
     @abstractmethod
-    def check(self, features: int) -> None:
-        """Raise `InputError` if this many candidate columns are too many."""
+    def check(self, constraints: Constraints) -> None:
+        """Raise `InputError` if a search within these constraints is too large."""
 
 
 class Swarm(Optimizer):
@@ -51,14 +52,20 @@ class Swarm(Optimizer):
         return self.population
 
     def evaluations(self, features: int) -> int:
+        """About how many masks a whole search of this many features asks for."""
         return self.population * (self.iterations + 1)
 
-    def check(self, features: int) -> None:
+    def workload(self, constraints: Constraints) -> int:
+        return self.evaluations(constraints.features)
+
+    def check(self, constraints: Constraints) -> None:
+        features = constraints.features
         if (agents := self.agents(features)) * features > MAX_CELLS:
             raise LimitError(
                 "population_too_large",
                 f"{agents:,} agents times {features:,} columns is above the limit of "
-                f"{MAX_CELLS:,}. Lower `population`, or narrow the candidates with `include`.",
+                f"{MAX_CELLS:,}. Lower `population`, or narrow the candidates with `screen` or "
+                "`include`.",
             )
 
     def spending(self, budget: int, features: int) -> Self:

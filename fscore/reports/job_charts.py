@@ -18,7 +18,7 @@ _ROUND = [1, 2, 5, 10]
 def convergence(axes: Axes, points: Sequence[Point]) -> None:
     iterations = [point.iteration for point in points]
     best, mean = [p.best_fitness for p in points], [p.mean_fitness for p in points]
-    axes.plot(iterations, best, "-o", color=ACCENT, markevery=[-1], label="Best so far", zorder=3)
+    axes.plot(iterations, best, "-o", color=ACCENT, markevery=[-1], label="Leading panel", zorder=3)
     axes.plot(iterations, mean, color=MUTED, linewidth=0.9, label="Mean of the iteration")
     axes.set(xlabel="Iteration", ylabel="Fitness (lower is better)")
     axes.xaxis.set_major_locator(MaxNLocator(steps=_ROUND, integer=True, min_n_ticks=1))

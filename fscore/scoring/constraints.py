@@ -1,6 +1,6 @@
 """Which masks are allowed, and the repair that turns any mask into one of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 from typing import Self
@@ -34,9 +34,50 @@ class Constraints:
         return cls(np.zeros(features, bool), 1, features, np.zeros(features), inf)
 
     @property
+    def features(self) -> int:
+        return len(self.required)
+
+    @property
     def allowance(self) -> float:
         """What a panel may spend: `max_cost`, with room for the rounding of a sum."""
         return self.max_cost * (1 + _ROUNDING)
+
+    @property
+    def cheapest_panel(self) -> Bools:
+        """Of those with the required features and `min_features`. If it is not allowed, none is."""
+        mask = self.required.copy()
+        mask[self._cheapest] = True
+        return mask
+
+    def take(self, features: Ints) -> Self:
+        """The bounds on a panel of some features, among which are the required ones."""
+        return replace(
+            self,
+            required=self.required[features],
+            max_features=min(self.max_features, len(features)),
+            costs=self.costs[features],
+        )
+
+    def screened_width(self, count: int) -> int:
+        """How many features `screen` keeps."""
+        return min(max(len(self._required) + count, self.min_features), self.features)
+
+    def screen(self, count: int, ranking: Ints) -> Ints:
+        """The required features and the first `count` others of a ranking, in their own order.
+
+        A feature that no panel can afford goes to the end of the ranking. If those that are kept
+        are then too dear to reach `min_features`, the cheapest come in until it is reached.
+        """
+        ranked, width = self.take(ranking), self.screened_width(count)
+        replaceable = ranked.costs[ranked._cheapest].max(initial=0)
+        spare = self.allowance - ranked.costs[ranked.cheapest_panel].sum() + replaceable
+        tiers = np.where(ranked.required, 0, np.where(ranked.costs <= spare, 1, 2))
+        for feature in ranked._cheapest:
+            kept = ranked.take(tiers.argsort(kind="stable")[:width])
+            if kept.allows(kept.cheapest_panel):
+                break
+            tiers[feature] = 0
+        return np.sort(ranking[tiers.argsort(kind="stable")[:width]])
 
     def allows(self, masks: Bools) -> Bools:
         sizes = np.bitwise_count(np.packbits(masks, axis=-1)).sum(axis=-1)

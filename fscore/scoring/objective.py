@@ -55,7 +55,9 @@ class Objective:
         rng: Generator,
         max_evaluations: int | None = None,
         threads: int = 1,
+        candidates: int | None = None,
     ) -> None:
+        """The kept share is of `candidates`, if the design has only some of them."""
         self.features = design.features
         self.constraints = constraints
         self.best = Found(np.zeros(self.features, bool), inf, inf)
@@ -69,6 +71,7 @@ class Objective:
         y = design.y[np.concatenate([split.test for split in splits])]
         self._scorer, self._judge = scorer, metric.judge(y, design.priors)
         self._alpha, self._rng = alpha, rng
+        self._candidates = candidates or design.features
         self._budget = max_evaluations
         self._memo: dict[bytes, float] = {}
         self._capacity = _MEMO_BYTES // (self.features // 8 + _ENTRY_BYTES)
@@ -100,7 +103,7 @@ class Objective:
         return Scored(repaired, np.array([self._memo[key] for key in keys]))
 
     def _record(self, mask: Bools, size: int, error: float) -> float:
-        fitness = self._alpha * error + (1 - self._alpha) * size / self.features
+        fitness = self._alpha * error + (1 - self._alpha) * size / self._candidates
         rival = self.by_size.get(size)
         if rival is None or fitness < rival.fitness:
             self.by_size[size] = found = Found(mask.copy(), fitness, error)

@@ -13,6 +13,7 @@ from fscore.spec import (
     AutoClassifier,
     ClassifierField,
     Name,
+    Screen,
     check_pairing,
     default_classifier,
 )
@@ -32,6 +33,8 @@ class Contender(Record):
     """An algorithm, or `all_features` for no selection."""
     classifier: ClassifierField | None = None
     """The default is the study's."""
+    screen: Screen = None
+    """As in a job. The default is the study's."""
     label: Name | None = None
     """Its name in the results. The default tells it from the other entries."""
 
@@ -56,7 +59,7 @@ class Contender(Record):
 
     @model_validator(mode="after")
     def _runs(self) -> Self:
-        if self.name == ALL_FEATURES and self.parameters:
+        if self.name == ALL_FEATURES and (self.parameters or self.screen):
             raise ValueError(f"{ALL_FEATURES} takes no parameters")
         check_pairing(self.algorithm, self.classifier)
         return self
@@ -90,11 +93,14 @@ def labelled(contenders: Sequence[Contender]) -> list[Contender]:
     """Label each by its name, and whatever tells it from the others."""
     classifiers = {_describe(each.classifier) for each in contenders} - {"auto"}
 
+    def settings(contender: Contender) -> dict[str, Any]:
+        return contender.parameters | ({"screen": contender.screen} if contender.screen else {})
+
     def label(contender: Contender) -> str:
-        namesakes = [each.parameters for each in contenders if each.name == contender.name]
+        namesakes = [settings(each) for each in contenders if each.name == contender.name]
         words = [
             f"{key}={value}"
-            for key, value in contender.parameters.items()
+            for key, value in settings(contender).items()
             if any(other.get(key) != value for other in namesakes)
         ]
         classifier = _describe(contender.classifier)

@@ -11,7 +11,7 @@ from fscore.jobs.plan import Combined
 from fscore.jobs.spec_checks import check_patients
 from fscore.methods.search import search
 from fscore.models.fitting import fit_model
-from fscore.result import OnIteration, Point
+from fscore.result import BestPanel, OnIteration, Point
 from fscore.scoring.design import Split
 from fscore.spec import Spec
 from fscore.studies.contenders import ALL_FEATURES
@@ -46,9 +46,9 @@ class StudyPlan:
         seed, points = self.study.seed, list[Point]()
         cheats = PROTOCOLS[self.study.protocol].searches_test_rows
 
-        def record(point: Point) -> None:
+        def record(point: Point, panel: BestPanel) -> None:
             points.append(point)
-            report(point)
+            report(point, panel)
 
         with naming(dataset), single_threaded():
             cohort = self._cohort(dataset)

@@ -12,7 +12,7 @@ from fscore.optimizers.base import Swarm
 from fscore.outcomes.metric import MetricName
 from fscore.schema import Record
 from fscore.scoring.learners import Logistic
-from fscore.spec import AutoClassifier, ClassifierField, Name, Question, Spec
+from fscore.spec import AutoClassifier, ClassifierField, Name, Question, Screen, Spec
 from fscore.studies.contenders import ALL_FEATURES, Contender, Contenders, labelled
 from fscore.studies.protocols import FOLDS, PROTOCOLS, ProtocolName
 from fscore.tables.profile import Profile
@@ -66,6 +66,8 @@ class StudySpec(Record):
     """Folds of a run's training rows on which the search compares subsets."""
     max_features: int | None = Field(None, ge=1)
     """The most columns in a panel."""
+    screen: Screen = None
+    """As in a job, for the algorithms and baselines that state none."""
     pool_runs: bool = False
     """Rank within every run rather than every dataset, as the mDA paper does. Runs on one table
     are not independent, so the p-values come out too small."""
@@ -117,8 +119,10 @@ class StudySpec(Record):
     def job(self, dataset: StudyDataset, contender: Contender, features: int) -> Spec:
         """What one contender does on a dataset with this many candidates."""
         algorithm, budget = contender.algorithm, self.budget if contender.budgeted else None
+        screen = contender.screen or self.screen
         if budget and isinstance(algorithm, Swarm):
-            algorithm = algorithm.spending(budget, features)
+            searched = min(features, screen + len(dataset.require)) if screen else features
+            algorithm = algorithm.spending(budget, searched)
         selects = contender.name != ALL_FEATURES
         return Spec(
             **dataset.model_dump(include=set(Question.model_fields)),
@@ -128,6 +132,7 @@ class StudySpec(Record):
             alpha=self.alpha,
             inner_folds=self.inner_folds,
             max_features=self.max_features if selects else None,
+            screen=screen if selects else None,
             max_evaluations=budget if selects else 1,
             outer_folds=FOLDS,
         )

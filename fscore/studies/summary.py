@@ -29,7 +29,7 @@ from fscore.studies.result import (
 )
 from fscore.studies.spec import StudyDataset, StudySpec
 from fscore.tables.export import write_csv
-from fscore.validation.cohort_notes import cohort_notes
+from fscore.validation.cohort_notes import cohort_notes, search_notes
 from fscore.validation.gaps import gap_notes
 from fscore.validation.stability import frequency, stability
 
@@ -232,6 +232,8 @@ def _dataset_notes(
     searched = min(output.sampled or rows for output in outputs)
     chosen = Counter(name for output in outputs for name in output.row.features)
     often = np.array([chosen[name] > len(outputs) / 2 for name in cohort.features.kinds])
-    for note in (*cohort_notes(cohort, job, searched, rows), *gap_notes(cohort, often)):
+    searches = [study.job(dataset, each, 1) for each in study.algorithms if each.iterates]
+    wide = [note for each in searches for note in search_notes(cohort, each)][:1]
+    for note in (*cohort_notes(cohort, job, searched, rows), *gap_notes(cohort, often), *wide):
         if note.code != "positive_class":
             yield note.model_copy(update={"message": f"{dataset.name}: {note.message}"})

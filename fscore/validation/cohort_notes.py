@@ -9,11 +9,13 @@ from fscore.cohort.features import Features
 from fscore.cohort.linkage import MANY_GAPS
 from fscore.errors import listing
 from fscore.notes import Note, info, warning
+from fscore.optimizers.base import Swarm
 from fscore.spec import Spec
 from fscore.tables.lookup import UNSEEN, ColumnLookup
 from fscore.tables.table import Table
 
 MAX_NAMED = 10
+WIDE_TABLE_COLUMNS = 100
 
 
 def cohort_notes(cohort: Cohort, spec: Spec, searched: int, fitted: int) -> Iterator[Note]:
@@ -38,6 +40,17 @@ def cohort_notes(cohort: Cohort, spec: Spec, searched: int, fitted: int) -> Iter
             yield info(code, f"{count:,} rows {fate}.")
     yield from _cohort_doubts(cohort, spec)
     yield from _reading_notes(cohort.training.table, cohort.features)
+
+
+def search_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:
+    candidates = len(cohort.features.kinds)
+    if isinstance(spec.algorithm, Swarm) and not spec.screen and candidates > WIDE_TABLE_COLUMNS:
+        yield info(
+            "wide_table",
+            f"`{spec.algorithm.name}` searched all {candidates:,} candidate columns, and among so "
+            "many it keeps a great number by chance. Set `screen`, for example to 30, to search "
+            "only the most promising ones.",
+        )
 
 
 def _patient_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:

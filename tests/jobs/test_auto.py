@@ -54,12 +54,3 @@ def test_noise_is_called_chance():
     result = choose(noise(100, 300, 0), outer_folds=5, repeats=1)
     assert result.validation.score == pytest.approx(0.5, abs=0.13)
     assert codes(result)[0] == "chance_level"
-
-
-def test_the_stream_never_rises():
-    points = []
-    result = choose(patients(), progress=lambda run, point: points.append(point))
-    best = [point.best_fitness for point in points]
-    assert best == sorted(best, reverse=True)
-    assert best[-1] <= result.fitness < best[0]
-    assert points[-1].evaluations == result.evaluations

@@ -51,7 +51,7 @@ def test_small_tables_repeat_the_folds():
 def test_threads_and_run_order_change_nothing(algorithm):
     fields = {"target": "died", "algorithm": algorithm, "repeats": 1, "outer_folds": 2}
     plan = plan_job(patients(150), fields)
-    backwards = [plan.run(index, lambda point: None, threads=2) for index in (2, 1, 0)]
+    backwards = [plan.run(index, lambda point, panel: None, threads=2) for index in (2, 1, 0)]
     assert plan.combine(backwards[::-1]).result == fscore.select(patients(150), threads=2, **fields)
 
 

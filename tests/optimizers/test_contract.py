@@ -151,9 +151,9 @@ def test_parameters_are_documented_and_bounded(kind):
 
 @pytest.mark.parametrize("kind", SWARMS)
 def test_refuses_a_swarm_too_large_for_memory(kind):
-    kind().check(100_000)
+    kind().check(Constraints.free(100_000))
     with pytest.raises(LimitError, match="population"):
-        kind(population=1000).check(100_000)
+        kind(population=1000).check(Constraints.free(100_000))
 
 
 def test_random_search_learns_nothing_even_when_its_masks_need_repair():
@@ -179,10 +179,51 @@ def test_exhaustive_scores_each_allowed_mask_once_and_finds_the_optimum():
     assert problem.objective.best.mask @ 2 ** np.arange(11) == min(allowed, key=errors.__getitem__)
 
 
-def test_exhaustive_refuses_more_than_twenty_columns():
-    Exhaustive().check(20)
-    with pytest.raises(LimitError, match="at most 20"):
-        Exhaustive().check(21)
+@pytest.mark.parametrize("seed", range(40))
+def test_exhaustive_counts_and_lists_exactly_the_allowed_masks(seed):
+    rng = np.random.default_rng(seed)
+    required, costs = rng.random(9) < 0.2, rng.integers(4, size=9) / 10
+    fewest = int(rng.integers(1, 6))
+    limits = Constraints(required, fewest, 9 - int(rng.integers(4)), costs, np.inf)
+    if seed % 4:
+        limits = replace(limits, max_cost=costs @ limits.cheapest_panel + rng.integers(8) / 10)
+    masks = (np.arange(2**9)[:, None] & 2 ** np.arange(9)) > 0
+    allowed = sorted(masks[limits.allows(masks)].tolist(), key=sum)
+    problem = Problem(9, constraints=limits)
+    problem.solve(Exhaustive())
+    assert Exhaustive().workload(limits) == problem.objective.evaluations == len(allowed)
+    assert sorted(problem.seen) == sorted(allowed)
+    assert [*map(sum, problem.seen)] == [*map(sum, allowed)]
+    assert limits.max_cost < np.inf or problem.seen == allowed
+
+
+@pytest.mark.parametrize(
+    ("features", "bounds", "masks"),
+    [
+        (20, {}, 2**20 - 1),
+        (40, {"max_features": 3}, 40 + 780 + 9880),
+        (30, {"required": np.arange(30) < 15}, 2**15),
+        (500, {"min_features": 499}, 501),
+        (60, {"costs": np.ones(60), "max_cost": 2}, 60 + 1770),
+    ],
+)
+def test_exhaustive_takes_any_width_that_allows_few_masks(features, bounds, masks):
+    limits = replace(Constraints.free(features), **bounds)
+    Exhaustive().check(limits)
+    assert Exhaustive().workload(limits) == masks
+
+
+@pytest.mark.parametrize(
+    ("features", "bounds"),
+    [
+        (21, {}),
+        (100_000, {"min_features": 50_000}),
+        pytest.param(5000, {"costs": np.ones(5000), "max_cost": 50}, marks=pytest.mark.slow),
+    ],
+)
+def test_exhaustive_refuses_more_than_a_million_masks(features, bounds):
+    with pytest.raises(LimitError, match="at most 1,048,576 panels"):
+        Exhaustive().check(replace(Constraints.free(features), **bounds))
 
 
 def test_reading_the_registry_does_not_load_numba():

@@ -103,7 +103,7 @@ def test_bad_algorithms_are_named(entry, named):
         (
             {"datasets": [A | {"dataset_id": "wide"}], "algorithms": ["exhaustive"]},
             LimitError,
-            "20",
+            "1,048,576",
         ),
         (
             {"datasets": [A, A | {"name": "B"}], "protocol": "desfo-paper", "runs": 1000},

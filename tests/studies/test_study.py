@@ -73,7 +73,7 @@ def test_a_run_does_not_depend_on_the_rest_of_the_study(result):
 
 def test_threads_and_order_change_nothing_but_the_seed_does():
     plan = plan_study(signal(0), QUICK | {"algorithms": ["mda", "auto"]})
-    backwards = [plan.run(index, lambda point: None) for index in reversed(range(4))]
+    backwards = [plan.run(index, lambda point, panel: None) for index in reversed(range(4))]
     combined = plan.combine(backwards[::-1])
     assert combined.result == quick(signal(0), ["mda", "auto"], threads=2)
     assert combined.rows == runs_csv(combined.result)
@@ -163,7 +163,7 @@ def test_a_long_run_stores_a_thinned_curve():
     long = {"name": "random", "population": 6, "iterations": 3000}
     fields = {"target": "y", "algorithms": [long], "baselines": [], "runs": 1}
     plan = plan_study([signal(0)], fields)
-    output = plan.run(0, lambda point: None)
+    output = plan.run(0, lambda point, panel: None)
     curve = plan.combine([output]).result.summaries[0].convergence
     assert len(output) < 25_000
     assert (curve.iteration[-1], curve.evaluations[-1]) == (3000, 6 * 3001)
