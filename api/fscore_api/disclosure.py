@@ -48,14 +48,18 @@ class Disclosures:
 
     def record(self, caller: Caller, route: str, jobs: Iterable[Row]) -> None:
         """Call before these rows' specs and errors are sent."""
+        shown = [job for job in jobs if job.error or _NAMES_VALUES.search(job.spec or "")]
+        self._record(caller, route, shown)
+
+    def record_panel(self, caller: Caller, job: Row) -> None:
+        """Call before a run's best panel is sent, which is a result of the patients' rows."""
+        self._record(caller, "best panel", [job])
+
+    def _record(self, caller: Caller, route: str, jobs: Iterable[Row]) -> None:
         if time.monotonic() > self._since + REPEAT_SECONDS:
             self._entered, self._since = set(), time.monotonic()
         shown = {(caller.key_id, route, job.id, bool(job.error)): job for job in jobs}
-        new = {
-            mark: (job.kind, job.id)
-            for mark, job in shown.items()
-            if mark not in self._entered and (job.error or _NAMES_VALUES.search(job.spec or ""))
-        }
+        new = {mark: (job.kind, job.id) for mark, job in shown.items() if mark not in self._entered}
         audit.record_reads(self._db, caller, new.values())
         self._entered.update(new)
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import ConfigDict
 
-from fscore.result import Point
+from fscore.result import BestPanel, Point
 from fscore.schema import Record
 from fscore.spec import Spec
 from fscore.studies.spec import StudySpec
@@ -153,10 +153,13 @@ class PredictionJob(Status):
 
 
 class Convergence(Record):
-    """The iterations of one run so far."""
+    """The iterations of one run so far, and the panel that they have led to."""
 
     run: str
     points: list[Point]
+    best_panel: BestPanel | None = None
+    """The panel of the run's latest iteration, whatever `after` is. It is kept when the work is
+    cancelled or fails. Null before the first iteration, and for runs of fscore 0.1.0."""
 
 
 class IterationEvent(Point):

@@ -11,7 +11,7 @@ from uuid import uuid4
 import click
 
 from fscore.jobs.plan import Combined, Plan
-from fscore.result import OnIteration, Point
+from fscore.result import BestPanel, OnIteration, Point
 from fscore.schema import Record
 from fscore_cli.client import Client, S, Work
 from fscore_cli.client.connection import FIRST_CONTACT_SECONDS
@@ -102,9 +102,9 @@ class _Watched(Generic[R]):
     done: list[int]
 
     def run(self, index: int, report: OnIteration, threads: int = 1) -> bytes:
-        def record(point: Point) -> None:
+        def record(point: Point, panel: BestPanel) -> None:
             self.points.append(point)
-            report(point)
+            report(point, panel)
 
         output = self.plan.run(index, report if index else record, threads)
         self.done.append(index)

@@ -107,9 +107,13 @@ def test_a_stream_that_keeps_breaking_gives_every_event_once(embedded, key, clie
     assert events[-1].state == "succeeded"
 
 
-def test_cancelled_work_has_no_result(client, table):
-    job = client.submit(client.upload(table).id, SPEC | {"algorithm": ENDLESS})
+def test_cancelled_work_has_its_best_panel_but_no_result(client, table):
+    job = client.submit(client.upload(table).id, SPEC | {"algorithm": ENDLESS, "screen": 2})
+    next(each for each in job.events() if getattr(each, "run", None) == "final")
     assert job.cancel().state == "cancelled"
+    kept = job.convergence()
+    assert len(kept.best_panel.features) == kept.points[-1].n_features <= 2
+    assert job.convergence("final", after=0) == kept.updated(points=kept.points[1:])
     with pytest.raises(WorkError, match="cancelled"):
         job.result()
 

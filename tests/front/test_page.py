@@ -1,5 +1,6 @@
 """The web page in headless Chromium, from signing in to the report."""
 
+import json
 import os
 import re
 import shutil
@@ -88,6 +89,14 @@ def test_sign_in_upload_watch_cancel_and_read_the_report(page, key, http):
     page.wait_for_function("chart => chart.naturalWidth > 0", arg=chart.element_handle())
     press(page, "Cancel")
     expect(page.locator("main .state")).to_have_text("cancelled")
+    best = http.get(f"/{page.url.partition('#')[2]}/convergence").json()["best_panel"]["features"]
+    expect(page.get_by_role("heading", name="The best panel so far")).to_contain_text(
+        "not validated"
+    )
+    expect(page.locator(".chips li")).to_have_text(best)
+    with page.expect_download() as download:
+        press(page, "Save all the names")
+    assert SCRIPT in best == json.loads(Path(download.value.path()).read_bytes())
 
     page.get_by_role("link", name="its table").click()
     start("6", "5")

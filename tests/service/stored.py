@@ -7,7 +7,7 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from fscore.jobs.plan import Combined
-from fscore.result import Point
+from fscore.result import BestPanel, Point
 from fscore.tables.reading import read_table
 from fscore_api.schemas import Health
 from fscore_store.queue import leases
@@ -50,6 +50,10 @@ def points(*fitnesses):
         Point(iteration=n, best_fitness=fitness, mean_fitness=1, n_features=1, evaluations=n + 1)
         for n, fitness in enumerate(fitnesses)
     ]
+
+
+def panel(*features):
+    return BestPanel(features=features, fitness=0.5)
 
 
 def record(db, claim, **fields):

@@ -13,7 +13,7 @@ from typing import Self
 import psutil
 
 from fscore.errors import InputError
-from fscore.result import Point
+from fscore.result import BestPanel, Point
 from fscore_store import logs
 from fscore_store.errors import UNAVAILABLE, DiskFullError, LeaseLostError
 from fscore_store.queue import leases
@@ -41,7 +41,7 @@ class Lease:
         self._claimed = self._started = self._renewed = time.monotonic()
         self._share = max(1, db.settings.max_stored_iterations // (2 * claim.job.runs))
         self._spacing = math.exp(16 / self._share)
-        self._skipped: Point | None = None
+        self._skipped: tuple[Point, BestPanel] | None = None
         self._stopped = False
         self._lock, self._computed = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._keep, daemon=True)
@@ -77,25 +77,30 @@ class Lease:
     def ids(self) -> dict[str, object]:
         return self._ids(self._run)
 
-    def report(self, point: Point) -> None:
+    def report(self, point: Point, panel: BestPanel) -> None:
         """Keep each iteration up to the run's share. Ever wider gaps then at most double that."""
         if self._stopped:
             raise LeaseLostError
         points = self._run.points
         if len(points) < self._share or point.iteration > points[-1].iteration * self._spacing + 1:
-            points.append(point)
-            self._skipped = None
+            with self._lock:
+                self._add(point, panel)
         else:
-            self._skipped = point
+            self._skipped = point, panel
 
     def end(self, ending: Ending) -> None:
         """End the run in hand, unless it has been stopped."""
         with self._lock:
             if self._run.ending is None:
-                self._run.points += [self._skipped] if self._skipped else []
+                if self._skipped:
+                    self._add(*self._skipped)
                 self._run.seconds, self._run.ending = time.monotonic() - self._started, ending
         if isinstance(ending, InputError):
             self._stop("handed back")
+
+    def _add(self, point: Point, panel: BestPanel) -> None:
+        self._run.points.append(point)
+        self._run.panel, self._skipped = panel, None
 
     def _stop(self, ending: Ending) -> None:
         """Give the run in hand this ending if it has none, and start no other."""
@@ -164,7 +169,7 @@ class Lease:
             raise
         self._renewed = time.monotonic()
         for run, recorded in zip(self._unrecorded.copy(), runs, strict=True):
-            run.sent = len(recorded.points)
+            run.sent, run.sent_panel = len(recorded.points), recorded.panel
             if run.number in lost or recorded.ending is not None:
                 self._unrecorded.remove(run)
                 self._log_end(recorded, run.number in lost)

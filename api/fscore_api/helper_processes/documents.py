@@ -21,7 +21,7 @@ def job_report(db: Database, caller: Caller, id: UUID) -> str:
     from fscore.reports import job
 
     result = Result.model_validate_json(jobs.document(db, caller, "job", id))
-    _, points = events.convergence(db, jobs.get(db, caller, "job", id), None)
+    points = events.convergence(db, jobs.get(db, caller, "job", id), None).points
     return job.job_report(result, points)
 
 
@@ -37,4 +37,4 @@ def study_report(db: Database, caller: Caller, id: UUID) -> str:
 def convergence_chart(db: Database, job: Row, run: str | None, after: int) -> str:
     from fscore.reports import job_charts
 
-    return str(job_charts.convergence(events.convergence(db, job, run, after)[1]))
+    return str(job_charts.convergence(events.convergence(db, job, run, after).points))

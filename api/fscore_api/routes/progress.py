@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from typing import Annotated, Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi import Header as HttpHeader
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
@@ -92,23 +92,31 @@ def add_convergence(router: APIRouter, kind: JobKind) -> None:
     )
     async def convergence(
         id: UUID,
+        request: Request,
         service: TheService,
         caller: TheCaller,
         run: _Run = None,
         after: _After = -1,
         format: Literal["json", "csv", "svg"] = "json",
     ) -> Convergence | Response:
-        """One run's iterations so far. A job's first run is `final`, which chooses the panel."""
+        """One run's iterations so far and, in JSON, its best panel, which is not validated.
+
+        A job's first run is `final`, which chooses the panel.
+        """
         job = await run_in_threadpool(jobs.get, service.db, caller, kind, id)
         if format == "svg":
             chart = await service.helpers.run(documents.convergence_chart, job, run, after)
             return Response(chart, media_type="image/svg+xml")
-        label, points = await run_in_threadpool(events.convergence, service.db, job, run, after)
+        label, points, panel = await run_in_threadpool(
+            events.convergence, service.db, job, run, after
+        )
         if format == "csv":
             rows = [Point.model_fields, *(vars(point).values() for point in points)]
             text = "".join(",".join(map(str, row)) + "\r\n" for row in rows)
             return Response(text, media_type="text/csv")
-        return Convergence(run=label, points=points)
+        if panel:
+            await run_in_threadpool(request.app.state.disclosures.record_panel, caller, job)
+        return Convergence(run=label, points=points, best_panel=panel)
 
 
 async def _follow(service: Service, caller: Caller, id: UUID, after: int) -> AsyncIterator[bytes]:

@@ -20,6 +20,7 @@ from fscore.studies.result import StudyResult
 from fscore.studies.spec import StudySpec
 from fscore.tables.profile import ReadOptions
 from fscore_api.schemas import (
+    Convergence,
     Dataset,
     IterationEvent,
     Job,
@@ -90,6 +91,15 @@ class Work(Generic[S, R]):
                         if isinstance(event, StateEvent) and event.state in _ENDED:
                             return
             time.sleep(_RECONNECT_SECONDS)
+
+    def convergence(self, run: str | int = 0, after: int = -1) -> Convergence:
+        """A run's iterations later than `after`, and its best panel so far, even once cancelled.
+
+        `run` is a label or a number. The panel is not validated. A prediction has no such runs.
+        """
+        url, params = f"{self._path}/convergence", {"run": str(run), "after": str(after)}
+        response = self._connection.send(lambda http: http.get(url, params=params))
+        return parse(Convergence, response.content)
 
     def result(self) -> R:
         """Wait for the end. Work that failed or was cancelled raises a `WorkError`."""

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from fscore.errors import InputError
 from fscore.jobs.plan import Combined
-from fscore.result import Point
+from fscore.result import BestPanel, Point
 from fscore_store import releases
 from fscore_store.errors import LeaseLostError
 from fscore_store.resources import events
@@ -26,7 +26,7 @@ BATCH_SECONDS = 1
 MAX_BATCH = 64
 
 # A run may last milliseconds, so the statements that each one needs are built only once.
-RUNS = sa.select(*(column for column in runs.c if column.name != "output"))
+RUNS = sa.select(*(column for column in runs.c if column.name not in ("output", "panel")))
 OF_JOB = runs.c.job_id == sa.bindparam("job")
 SPAN = OF_JOB & runs.c.number.between(sa.bindparam("first"), sa.bindparam("last"))
 _NEXT_RUNS = RUNS.where(OF_JOB, runs.c.state == "queued").order_by(runs.c.number)
@@ -71,6 +71,10 @@ class Run:
     points: list[Point] = field(default_factory=list)
     sent: int = 0
     """How many of the points this attempt has recorded."""
+    panel: BestPanel | None = None
+    """Of the last point."""
+    sent_panel: BestPanel | None = None
+    """Of the last point that this attempt has recorded."""
     ending: Ending | None = None
     seconds: float = 0
 
@@ -157,7 +161,7 @@ def _start_again(connection: sa.Connection, job: Row) -> Row:
     restarts = [events.forget(connection, run) for run in connection.execute(begun).all()]
     last = events.append(connection, job.id, job.last_event, restarts)
     fresh = {"state": "queued", "lease_until": None, "output": None, "iterations": 0}
-    connection.execute(sa.update(runs).where(its).values(fresh | {"lost_leases": 0}))
+    connection.execute(sa.update(runs).where(its).values(fresh | {"lost_leases": 0, "panel": None}))
     counts = {"waiting": job.runs, "running": 0, "done": 0, "last_event": last}
     connection.execute(sa.update(jobs).where(this).values(counts | {"release": releases.CURRENT}))
     return connection.execute(sa.select(jobs).where(this)).one()

@@ -25,6 +25,9 @@ _UPDATE_RUN = (
     .where(OF_JOB, runs.c.number == sa.bindparam("run"))
     .values(lease_until=LEASE_END)
 )
+_RECORD_RUN = _UPDATE_RUN.values(
+    panel=sa.func.coalesce(sa.bindparam("new_panel", type_=sa.LargeBinary), runs.c.panel)
+)
 
 
 def record(db: Database, claim: Claim) -> set[int]:
@@ -78,9 +81,10 @@ def _record(db: Database, connection: sa.Connection, job: Row, held: list[tuple[
         state = "done" if done else "queued" if run.ending == "handed back" else "running"
         lease = db.settings.lease_seconds if state == "running" else None
         change = {"state": state, "seconds": lease, "iterations": stored, "output": output}
-        changes.append(change | {"job": job.id, "run": run.number})
+        panel = _changed_panel(run, row) if new else None  # a retry that is behind adds nothing
+        changes.append(change | {"job": job.id, "run": run.number, "new_panel": panel})
         tally[state] += 1
-    connection.execute(_UPDATE_RUN, changes)
+    connection.execute(_RECORD_RUN, changes)
     finished = [run for run, _ in held if isinstance(run.ending, bytes | Combined)]
     counts = {
         "waiting": job.waiting + tally["queued"],
@@ -99,6 +103,12 @@ def _record(db: Database, connection: sa.Connection, job: Row, held: list[tuple[
         counts["waiting"] = 1
     update(connection, job.id, counts)
     _conclude(connection, job, [run.ending for run, _ in held])
+
+
+def _changed_panel(run: Run, row: Row) -> bytes | None:
+    """A panel may have thousands of names, so one that is already stored is not written again."""
+    stored = run.sent == row.iterations and run.panel is run.sent_panel
+    return None if stored or run.panel is None else events.pack(run.panel)
 
 
 def _conclude(connection: sa.Connection, job: Row, endings: Sequence[Ending | None]) -> None:

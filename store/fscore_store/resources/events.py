@@ -1,13 +1,14 @@
 """Each job's log of states and iterations. Writers hold the lock on the job's row."""
 
+import zlib
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic_core import to_json
 
-from fscore.result import Point
+from fscore.result import BestPanel, Point
 from fscore_store.errors import NotFoundError
 from fscore_store.sql.database import Database, Row
 from fscore_store.sql.schema import events, jobs, keys, runs
@@ -29,6 +30,12 @@ _INSERT_AT_ONCE = sa.text(
 
 Entry = dict[str, Any]
 """An event's `kind`, and those of its other columns that it has."""
+
+
+class RunHistory(NamedTuple):
+    label: str
+    points: list[Point]
+    panel: BestPanel | None
 
 
 def append(connection: sa.Connection, job_id: UUID, last: int, entries: Sequence[Entry]) -> int:
@@ -72,13 +79,16 @@ def forget(connection: sa.Connection, run: Row) -> Entry:
     return {"kind": "restart", "run": run.number}
 
 
-def convergence(
-    db: Database, job: Row, run: str | None, after: int = -1
-) -> tuple[str, list[Point]]:
-    """The label and points of the run with this label or number; by default the first run."""
+def pack(panel: BestPanel) -> bytes:
+    """For the run's row."""
+    return zlib.compress(panel.model_dump_json().encode(), level=1)
+
+
+def convergence(db: Database, job: Row, run: str | None, after: int = -1) -> RunHistory:
+    """Of the run with this label or number; by default the first run."""
     run = run or "0"
     chosen = runs.c.number == int(run) if run.isdecimal() and len(run) < 10 else runs.c.label == run
-    query = sa.select(runs.c.number, runs.c.label).where(runs.c.job_id == job.id, chosen)
+    query = sa.select(*runs.c["number", "label", "panel"]).where(runs.c.job_id == job.id, chosen)
     with db.read() as connection:
         found = connection.execute(query).first()
         if found is None or found.number == job.runs:
@@ -88,7 +98,9 @@ def convergence(
                 f"Give a label from its events, or a number from 0 to {job.runs - 1}.",
             )
         rows = connection.execute(_points(job.id, found.number).where(events.c.iteration > after))
-        return found.label, [Point(**row) for row in rows.mappings()]
+        points = [Point(**row) for row in rows.mappings()]
+    panel = found.panel and BestPanel.model_validate_json(zlib.decompress(found.panel))
+    return RunHistory(found.label, points, panel)
 
 
 def since(db: Database, job_id: UUID, after: int, limit: int) -> list[Row]:

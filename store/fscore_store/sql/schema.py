@@ -163,6 +163,7 @@ runs = Table(
     _count("iterations"),  # how many are stored
     Column("lease_until", sa.Double),  # seconds since 1970, on the database's clock
     Column("output", sa.LargeBinary),
+    Column("panel", sa.LargeBinary),  # of its last stored iteration: compressed JSON
     CheckConstraint("(lease_until IS NOT NULL) = (state = 'running')", name="runs_lease"),
     Index("runs_next", "job_id", "state", "number"),
     _partial("runs_leased", "lease_until", where="lease_until IS NOT NULL"),

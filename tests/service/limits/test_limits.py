@@ -18,7 +18,7 @@ from tests.service.calls import ENDLESS, Calls, expect, patients_csv
 from tests.service.fixtures import need_servers
 from tests.service.limits.memory_hog import hold
 from tests.service.stack import running, until
-from tests.service.stored import Project, finish, points
+from tests.service.stored import Project, finish, panel, points
 
 
 def test_another_projects_job_runs_while_the_only_worker_is_taken(service, api):
@@ -60,7 +60,7 @@ def work_on(db, monkeypatch, run, **settings):
 def test_a_run_past_the_time_limit_fails_and_says_what_to_change(db, monkeypatch):
     def endless(index, report, threads):
         for point in points(*[0.5] * 6000):
-            report(point)
+            report(point, panel("a"))
             time.sleep(0.01)
 
     project = Project(db)
@@ -76,11 +76,12 @@ def test_iterations_past_a_runs_share_are_thinned_but_the_last_is_kept(db, monke
 
     def run(index, report, threads):
         for point in every:
-            report(point)
+            report(point, panel(str(point.iteration)))
         return b""
 
     work_on(db, monkeypatch, run, max_stored_iterations=400)
-    kept = events.convergence(db, project.job(id), None)[1]
+    _, kept, last = events.convergence(db, project.job(id), None)
+    assert last == panel(str(count - 1))
     assert (kept[:100], kept[-1]) == (every[:100], every[-1])
     assert len(kept) <= 200
 

@@ -56,6 +56,13 @@ def test_a_spec_that_names_values_once_for_a_key_that_polls(shown):
         assert shown("POST", f"{path}/cancel") == [id]
 
 
+def test_a_best_panel_once_for_a_key_that_polls(shown):
+    api = shown.owner
+    dataset = api.upload(patients_csv().replace(b"lactate", SECRET.encode()))
+    api.result(job := api.submit(dataset, QUICK | {"require": SECRET}))
+    assert shown("GET", f"{job}/convergence", times=3) == [job.removeprefix("/jobs/")]
+
+
 def test_an_error_that_quotes_values_on_every_route_that_has_it(shown):
     api = shown.owner
     later = api.upload(patients_csv(seed=1))

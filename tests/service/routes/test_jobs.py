@@ -37,7 +37,10 @@ def test_convergence_by_run_from_an_iteration_and_as_files(api):
     runs = iterations(api.follow(job))
     path = f"{job}/convergence"
 
-    assert api.json(path) == {"run": "final", "points": runs["final"]}
+    result = api.result(job)
+    panel = {"features": result["features"], "fitness": result["fitness"], "validated": False}
+    assert api.json(path) == {"run": "final", "points": runs["final"], "best_panel": panel}
+    assert api.json(path, after=1000) == {"run": "final", "points": [], "best_panel": panel}
     assert api.json(path, run="fold-2", after=2)["points"] == runs["fold-2"][3:]
     assert api.json(path, run=1)["run"] == "fold-1"
     csv = api.get(path, params={"format": "csv"}).text
@@ -55,7 +58,7 @@ def test_a_stream_resumes_after_the_last_event_seen(api):
             assert list(rest) == events[seen:]
 
 
-def test_cancel_keeps_the_iterations_and_frees_the_worker(api):
+def test_cancel_keeps_the_iterations_and_the_best_panel_and_frees_the_worker(api):
     dataset = api.upload()
     job = api.submit(dataset, ENDLESS)
     with api.events(job) as events:
@@ -67,7 +70,10 @@ def test_cancel_keeps_the_iterations_and_frees_the_worker(api):
 
     assert rest[-1].data["state"] == "cancelled"
     assert api.result(api.submit(dataset))["features"]
-    assert api.json(f"{job}/convergence")["points"] == iterations([first, *rest])["final"]
+    kept = api.json(f"{job}/convergence")
+    assert kept["points"] == iterations([first, *rest])["final"]
+    last, panel = kept["points"][-1], kept["best_panel"]
+    assert (len(panel["features"]), panel["fitness"]) == (last["n_features"], last["best_fitness"])
     assert expect(api.post(f"{job}/cancel"), 200)["state"] == "cancelled"
 
 
@@ -153,7 +159,9 @@ def test_a_study(api):
 
     assert len(runs) == len(api.result(study)["runs"]) == 8
     label = "ward-1.csv / de / 2"
-    assert api.json(f"{study}/convergence", run=label)["points"] == runs[label]
+    convergence = api.json(f"{study}/convergence", run=label)
+    assert convergence["points"] == runs[label]
+    assert len(convergence["best_panel"]["features"]) == runs[label][-1]["n_features"]
     assert len(pd.read_csv(io.BytesIO(api.get(f"{study}/runs").content))) == 8
     assert "ward-1.csv" in api.get(f"{study}/report").text
     assert api.json("/jobs")["items"] == []

@@ -24,7 +24,7 @@ from fscore_store.resources import audit, datasets, events, jobs, keys
 from fscore_store.sql import schema
 from fscore_worker import plans
 from fscore_worker.runner import drain
-from tests.service.stored import Project, change, expire_leases, finish, points, record
+from tests.service.stored import Project, change, expire_leases, finish, panel, points, record
 
 
 def test_the_migrations_produce_the_schema(db, empty):
@@ -130,12 +130,35 @@ def test_a_retry_skips_its_replayed_points_or_replaces_them(db, replay, restarts
     assert kinds == ["state"] * 2 + ["restart"] * restarts + ["iteration"] * len(replay)
 
 
+def test_the_best_panel_is_that_of_the_last_stored_point_whoever_writes(db):
+    project = Project(db)
+    id = project.submit()
+
+    def stored_after(claim, fitnesses, **fields):
+        record(db, claim, points=points(*fitnesses), **fields)
+        return events.convergence(db, project.job(id), None).panel
+
+    a, b, c = panel("a"), panel("b"), panel("c")
+    stale = claims.claim(db)
+    assert stored_after(stale, []) is None
+    assert stored_after(stale, [0.5], panel=a) == a
+    assert stored_after(stale, [0.5, 0.5], panel=a, sent=1, sent_panel=a) == a
+    assert stored_after(stale, [0.5, 0.5, 0.3], panel=b, sent=2, sent_panel=a) == b
+    expire_leases(db)
+    retry = claims.claim(db)
+    assert stored_after(stale, [0.5, 0.5, 0.3, 0.2], panel=c, sent=3, sent_panel=b) == b
+    assert stored_after(retry, [0.5], panel=a) == b
+    assert stored_after(retry, [0.5, 0.5, 0.5], panel=a, sent=1, sent_panel=a) == a
+    jobs.cancel(db, project.caller, "job", id)
+    assert stored_after(retry, [0.5, 0.5, 0.5, 0.1], panel=c, sent=3, sent_panel=a) == a
+
+
 def test_a_crash_fails_the_job_and_stops_its_runs_and_no_cell_is_logged(db, monkeypatch, capsys):
     secret = "".join(["Jane", " Doe"])
 
     class Crashing:
         def run(self, index, report, threads):
-            report(points(0.5)[0])
+            report(points(0.5)[0], panel("a"))
             warnings.warn(f"unknown level {secret}", stacklevel=1)
             try:
                 float(secret)

@@ -19,7 +19,7 @@ export function jobForm(table, roles, schemas) {
   const algorithm = part("Algorithm", request.properties.algorithm, schemas);
   const classifier = part("Classifier", request.properties.classifier, schemas);
   const main = el("div.fields", field("Outcome", target), field("Value to predict", positive), controls(request, ["max_features"]), algorithm.picker, classifier.picker, controls(request, ["metric"]));
-  const more = el("div.fields", controls(request, ["outer_folds", "repeats", "inner_folds", "min_features", "group", "seed"]));
+  const more = el("div.fields", controls(request, ["outer_folds", "repeats", "inner_folds", "min_features", "screen", "group", "seed"]));
   const other = el("textarea", { rows: 2, placeholder: '{"subgroups": ["sex"], "drop_rows": {"site": ["pilot"]}}' });
 
   const named = (role) => [...roles].filter(([, given]) => given === role).map(([name]) => name);

@@ -48,6 +48,9 @@ export async function showWork(view, path, signal) {
   if (work.error) fill(outcome, notes([{ severity: "critical", message: work.error.detail }]));
   if (work.state === "succeeded") {
     fill(outcome, isJob ? summary(await read(`${path}/result`, { signal }), path) : files(path, { runs: "Runs" }));
+  } else if (isJob) {
+    const panel = (await read(`${path}/convergence`, { signal })).best_panel;
+    if (panel) outcome.append(unvalidated(panel));
   }
   await drawing;
   await redraw(true);
@@ -72,6 +75,19 @@ function convergence(container, path, signal) {
   };
 }
 
+function unvalidated({ features }) {
+  return el(
+    "section.card",
+    el("h2", `The best panel so far: ${count(features.length, "column")}, not validated`),
+    chips(features),
+    el("p.small", "The job ended early, so nothing has tested how well these columns predict for other patients."),
+    el("button", { onclick: () => save("panel.json", URL.createObjectURL(new Blob([JSON.stringify(features)]))) }, "Save all the names"),
+  );
+}
+
+const chips = (names) => el("ul.chips", names.slice(0, MAX_CHIPS).map((name) => el("li", el("bdi", name))));
+const save = (download, href) => el("a", { href, download }).click();
+
 function summary(result, path) {
   const { features, validation, holdout } = result;
   const overruled = result.notes.some((note) => note.severity === "critical" && note.code.startsWith("holdout"));
@@ -81,7 +97,7 @@ function summary(result, path) {
   );
   const panel = [
     el("h2", `The panel: ${figure(features.length)} of ${count(result.candidates.length, "column")}`),
-    el("ul.chips", features.slice(0, MAX_CHIPS).map((name) => el("li", el("bdi", name)))),
+    chips(features),
     el("p.small", features.length > MAX_CHIPS && "The report lists the rest. ", `For the classifier ${result.classifier.name}.`),
   ];
   const score = lead
@@ -116,8 +132,7 @@ function files(path, tables) {
   });
   const saver = (name, extension, title) => {
     const download = `${name}-${path.slice(-8)}.${extension}`;
-    const save = async () => el("a", { href: await blobUrl(`${path}/${name}`), download }).click();
-    return el("button", { onclick: busy(save) }, title);
+    return el("button", { onclick: busy(async () => save(download, await blobUrl(`${path}/${name}`))) }, title);
   };
   return el(
     "div.row",
