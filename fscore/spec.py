@@ -25,7 +25,7 @@ def _listed(given: Any) -> Any:
 
 
 def _named(given: Any) -> Any:
-    if hasattr(given, "fit"):
+    if hasattr(given, "fit") and not isinstance(given, Record):
         return Custom(model=given)
     return {"name": given} if isinstance(given, str) else given
 
