@@ -48,8 +48,9 @@ def test_command():
 
 @pytest.mark.slow
 def test_python():
+    patients(3, seed=1).to_csv("new_patients.csv", index=False)
     exec(PYTHON, names := {})
-    assert "lactate" in names["result"].features
+    assert "lactate" in names["model"].features
     assert "lactate" in names["selector"].get_feature_names_out()
 
 
