@@ -138,8 +138,8 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """Calibrated probabilities, in the order of `classes_`; NaN for a row in another unit."""
-        risks = self._risks(X, of_all=False)
+        """Calibrated probabilities, in the order of `classes_`."""
+        risks = self._risks(X)
         probabilities = np.zeros((len(risks), len(self.classes_)))
         probabilities[:, self._codes] = risks
         return probabilities
@@ -214,24 +214,26 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         return _dense(X).set_axis(list(names), axis=1)
 
-    def _risks(self, X: Any, *, of_all: bool = True) -> Floats:
-        """A row with no value at all is imputed, since scikit-learn expects an answer for it."""
+    def _risks(self, X: Any) -> Floats:
+        """scikit-learn needs an answer for every row, so rows in another unit fail the whole call.
+
+        An empty row is imputed and a rare outlier is clamped, as they are in an outer fold.
+        """
         support = np.flatnonzero(self.get_support())
         with _as_input_errors():
             X = self._checked(X, reset=False)
         panel = _dense(X.iloc[:, support] if isinstance(X, pd.DataFrame) else X[:, support])
         batch = self.model_.reader.read(panel.set_axis(self.model_.features, axis=1))
-        risks, refused = self.model_.file.fitted.predict(batch.values), batch.refused & ~batch.empty
-        if refused.any():
-            flags = batch.row_flags()[first := int(refused.argmax())]
-            message = (
-                f"{refused.sum():,} rows get no risk. Row {first}: {'; '.join(map(str, flags))}."
-            )
-            if of_all:
-                raise InputError("no_risk", message)
-            warnings.warn(message, ScoringWarning, stacklevel=3)
-            risks[refused] = np.nan
-        return risks
+        for note in batch.notes:
+            critical = note.severity == "critical"
+            if note.code == "other_unit" or (note.code == "other_scale" and critical):
+                raise InputError(note.code, note.message)
+            if note.code == "other_scale":
+                message = f"Values of {listing(note.columns)} far from training's were clamped."
+                warnings.warn(message, ScoringWarning, stacklevel=3)
+            elif critical:
+                warnings.warn(f"{note.code}: {note.message}", ScoringWarning, stacklevel=3)
+        return self.model_.file.fitted.predict(batch.values)
 
 
 def _dense(X: Any) -> pd.DataFrame:

@@ -94,7 +94,7 @@ def test_prediction_matches_columns_by_name_and_levels_by_spelling():
     retyped = new.assign(ward=new.ward.str.upper()).iloc[:, ::-1].rename(columns={"age": "Age"})
     assert predict(result, frame, retyped)[1].risk.tolist() == risks.tolist()
     assert predict(result, frame, new[:1])[1].risk[0] == risks[0]
-    with pytest.raises(fscore.InputError, match="no column 'age'"):
+    with pytest.raises(fscore.InputError, match="lacks 'age'"):
         predict(result, frame, new.drop(columns="age"))
     with pytest.raises(fscore.InputError, match="not numbers"):
         predict(result, frame, new.assign(age=["old", "young"] * 10))

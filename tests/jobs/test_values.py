@@ -125,7 +125,7 @@ def test_a_code_is_a_gap_wherever_the_column_is_read():
     assert ours.missing_values == {"age": [999]}
     assert [term.missing_values for term in ours.model.terms if term.column == "age"] == [[999]]
     assert [note.columns for note in ours.notes if note.code == "missing_codes"] == [["age"]]
-    assert predict(ours, coded, coded)[1].equals(predict(theirs, blank, blank)[1])
+    assert predict(ours, coded, coded)[1].risk.equals(predict(theirs, blank, blank)[1].risk)
     excluded = outcome(coded, exclude="age", **fields)[0].validation
     assert excluded.compare[0].rows == (~gaps).sum()
 
