@@ -1,4 +1,4 @@
-"""mDA and DESFO with `screen` beside `auto`, on wide tables and the same splits."""
+"""mDA and DESFO with `screen` beside `auto`, on wide tables: validated ROC AUC / columns."""
 
 import argparse
 from pathlib import Path
@@ -10,8 +10,8 @@ import fscore
 
 CLASSES = ["papers/colon.csv", "papers/leukemia.csv", "papers/penglungew.csv"]
 EVENTS = ["outcomes/dlbcl.csv.gz", "outcomes/nki70.csv", "outcomes/nsbcd.csv"]
-SCREENED = {"screen": 30, "classifier": "logistic", "iterations": 100}
-ALGORITHMS = [{"name": "auto"}, {"name": "mda", **SCREENED}, {"name": "desfo", **SCREENED}]
+SCREENED = {"screen": 30, "classifier": "logistic"}
+METHODS = [{}, {"algorithm": "mda", **SCREENED}, {"algorithm": "desfo", **SCREENED}]
 
 
 def event_by_a_fixed_time(path: Path) -> pd.DataFrame:
@@ -25,16 +25,19 @@ def event_by_a_fixed_time(path: Path) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the folder with papers/ and outcomes/")
-    parser.add_argument("--runs", type=int, default=15, help="80/20 splits of each table")
+    parser.add_argument("--repeats", type=int, default=3, help="of the five outer folds")
     options = parser.parse_args()
     print("| Table | Candidates | `auto` | `mda` | `desfo` |\n|---|--:|--:|--:|--:|")
     rows = []
     for file in CLASSES + EVENTS:
         path = options.folder / file
         table = event_by_a_fixed_time(path) if file in EVENTS else path
-        result = fscore.study([table], ALGORITHMS, target="class", runs=options.runs, baselines=[])
-        rows.append([(each.roc_auc.mean, each.size.mean) for each in result.summaries])
-        show(f"{path.name.split('.')[0]} | {result.datasets[0].candidates:,}", rows[-1])
+        results = [
+            fscore.select(table, target="class", repeats=options.repeats, **method)
+            for method in METHODS
+        ]
+        rows.append([(r.validation.metrics["roc_auc"], r.validation.n_features) for r in results])
+        show(f"{path.name.split('.')[0]} | {len(results[0].candidates):,}", rows[-1])
     show("Mean |", np.mean(rows, axis=0).tolist())
 
 
