@@ -96,8 +96,9 @@ def test_prediction_matches_columns_by_name_and_levels_by_spelling():
     assert predict(result, frame, new[:1])[1].risk[0] == risks[0]
     with pytest.raises(fscore.InputError, match="lacks 'age'"):
         predict(result, frame, new.drop(columns="age"))
-    with pytest.raises(fscore.InputError, match="not numbers"):
-        predict(result, frame, new.assign(age=["old", "young"] * 10))
+    prediction, rows = predict(result, frame, new.assign(age=["old", "young"] * 10))
+    assert rows["flags"].str.contains("unreadable: age").all()
+    assert (prediction.notes[0].severity, prediction.notes[0].columns) == ("critical", ["age"])
 
 
 @pytest.mark.parametrize(
