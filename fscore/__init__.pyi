@@ -1,11 +1,13 @@
 """The public names."""
 
+from .api import evaluate as evaluate
 from .api import fit as fit
 from .api import select as select
 from .api import study as study
 from .api import warm as warm
 from .errors import InputError as InputError
 from .errors import ScoringWarning as ScoringWarning
+from .models.evaluation import Evaluation as Evaluation
 from .models.model import Model as Model
 from .models.model import load_model as load_model
 from .result import Result as Result

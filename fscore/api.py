@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from typing import Any, Unpack
 
 from fscore import scoring
-from fscore.fields import JobFields
+from fscore.errors import InputError
+from fscore.fields import JobFields, ReadFields
+from fscore.jobs.evaluation import EvaluationPlan
 from fscore.jobs.local import OnProgress, plan_job, run_plan
+from fscore.models.evaluation import Evaluation
 from fscore.models.model import Model
 from fscore.optimizers import warmup
 from fscore.result import Result
+from fscore.schema import parse
 from fscore.studies.local import StudyTables, plan_study
 from fscore.studies.result import StudyResult
+from fscore.tables.profile import ReadOptions
 from fscore.tables.sources import Source
 
 
@@ -83,6 +88,32 @@ def fit(
     """
     plan = plan_job(data, fields)
     return plan.model(run_plan(plan, threads, progress))
+
+
+def evaluate(model: Model, data: Source, **options: Unpack[ReadFields]) -> Evaluation:
+    """Measure how a model does on a later table, and how that table differs from training.
+
+    Parameters
+    ----------
+    model
+        From `fit` or `load_model`.
+    data
+        A table as `select` takes it. Without outcomes, only its drift is measured.
+    **options
+        The fields of `fscore.ReadOptions`.
+
+    Examples
+    --------
+    >>> import fscore
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> table = load_breast_cancer(as_frame=True).frame
+    >>> model = fscore.fit(table[::2], target="target", classifier="logistic", outer_folds=0)
+    >>> fscore.evaluate(model, table[1::2]).performance.score > 0.85
+    True
+    """
+    if not isinstance(model, Model):
+        raise InputError("invalid_request", "model: give what `fit` or `load_model` returns.")
+    return EvaluationPlan(model, data, parse(ReadOptions, options)).evaluate()
 
 
 def study(

@@ -17,7 +17,7 @@ def test_the_keywords_of_select_are_the_fields_of_a_spec_and_of_read_options():
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::fscore.SelectionWarning", "ignore::fscore.ScoringWarning")
-@pytest.mark.parametrize("name", ["select", "fit", "study", "FeatureSelector", "Model"])
+@pytest.mark.parametrize("name", ["select", "fit", "evaluate", "study", "FeatureSelector", "Model"])
 def test_the_examples_in_docstrings_run(name):
     runner = doctest.DocTestRunner()
     for example in doctest.DocTestFinder().find(getattr(fscore, name)):

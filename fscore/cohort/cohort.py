@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 
 from fscore.arrays import Bools, Floats, Ints, Targets
 from fscore.cohort.detection.follow_up import find_follow_up
@@ -14,14 +15,18 @@ from fscore.cohort.encoding import Encoder, weak_categories
 from fscore.cohort.features import LARGEST, Features
 from fscore.cohort.flow import Flow
 from fscore.cohort.roles import Roles, assign_roles, leave_out, no_candidates
+from fscore.cohort.rules import CohortRules
 from fscore.outcomes.assessment import Assessment
 from fscore.outcomes.metric import MetricName
 from fscore.schema import Value
 from fscore.scoring.design import Design
-from fscore.spec import Holdout, Question
+from fscore.spec import Holdout, Question, Spec
 from fscore.tables.lookup import ColumnLookup
 from fscore.tables.profile import MAX_LISTED_LEVELS
 from fscore.tables.table import Table
+
+MAX_NUMERIC_LEVELS = 10
+"""A subgroup column of measurements with more values than this is cut at its quartiles."""
 
 
 @dataclass(frozen=True)
@@ -150,14 +155,28 @@ class Cohort:
         coded = name == self.group or names_place(name)
         return not (coded and column.whole and column.distinct <= MAX_LISTED_LEVELS)
 
-    def read(self, patients: Patients, name: str, kind: str) -> tuple[Floats, list[str]]:
-        """Any one column of these patients, with its missing codes as gaps; and its levels."""
-        name, table = self.header.find(name, "subgroups").name, patients.table
-        own = ColumnLookup(table.profile).find(name, "subgroups").name
-        column = Features.learn(
-            table, patients.rows, {own: kind}, {own: self.missing.get(name, [])}
+    def rules(self, spec: Spec) -> CohortRules:
+        """What the spec and the training rows settle for the description of any other rows."""
+        table, rows, strata = self.training.table, self.training.rows, self.training.strata
+        columns = {n: self.header.find(n, "subgroups") for n in (*spec.subgroups, *spec.compare)}
+        names = {name: column.name for name, column in columns.items()}
+        names |= {name: name for name in (*names.values(), self.target.name, self.group) if name}
+        missing = self.missing_values
+        rules = CohortRules(
+            drop_rows=spec.drop_rows,
+            missing_values={name: missing[own] for name, own in names.items() if own in missing},
+            subgroups={
+                c.name: c.distinct > MAX_NUMERIC_LEVELS and self.is_measured(c.name)
+                for c in (columns[name] for name in spec.subgroups)
+            },
+            grouped=spec.group is not False,
         )
-        return column.read(table, patients.rows)[:, 0], column.levels.get(own, [])
+        rising = {}
+        for name in spec.compare:
+            ranks = pd.Series(rules.read(table, rows, name, "numeric")[0]).rank().dropna()
+            if len(np.unique(known := strata[ranks.index])) > 1:
+                rising[name] = bool(ranks[known == known.max()].mean() >= ranks.mean())
+        return rules.updated(compare=rising)
 
     def _check_numbers(self, names: list[str], table: Table, y: Targets, roles: Roles) -> None:
         numbers = table.numbers(names)[self.flow.training].clip(-LARGEST, LARGEST)

@@ -18,6 +18,7 @@ from fscore.models.assembly import assemble, verdict
 from fscore.models.equation import write_out
 from fscore.models.file import ModelFile, write_document
 from fscore.models.fitting import fit_model
+from fscore.models.inputs.drift import shift_notes
 from fscore.models.model import Model
 from fscore.notes import by_severity
 from fscore.result import FrontPanel, OnIteration, Provenance, Result, Rows
@@ -198,6 +199,8 @@ class JobPlan:
             ),
         )
         file = self.fit_final(result, learner)
+        if held:
+            result.notes.extend(shift_notes(file.columns, held.values[:, mask]))
         predictor = file.fitted.predictor
         storable = learner.name != "custom" and predictor.file_bytes <= MAX_STORED_MODEL_BYTES
         return FinalOutput(

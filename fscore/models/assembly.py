@@ -7,6 +7,7 @@ import numpy as np
 
 from fscore.arrays import Bools
 from fscore.cohort.cohort import Cohort
+from fscore.cohort.rules import CohortRules
 from fscore.models.file import ModelFile, ModelProvenance
 from fscore.models.fitted import FittedModel
 from fscore.models.inputs.description import describe_columns, identifier_names
@@ -34,7 +35,7 @@ def assemble(cohort: Cohort, result: Result, mask: Bools, fitted: FittedModel) -
         ),
         identifiers=identifier_names(training.table, cohort.group),
         group=cohort.group,
-        unknown_outcomes=cohort.flow.unknown_outcomes,
+        cohort=_rules_without_patients(spec, cohort),
         fitted=fitted,
         predictions=[Distribution.of_numbers(output) for output in fitted.predict(values[some]).T],
         provenance=ModelProvenance(
@@ -62,15 +63,26 @@ def _brief(performance: Performance | None) -> Estimate | None:
 
 
 def _without_patients(spec: Spec, cohort: Cohort) -> dict[str, Any]:
+    fields = spec.model_dump(mode="json", exclude={"holdout": {"values", "dataset_id"}})
+    for field in ("drop_rows", "missing_values"):
+        fields[field] = _impersonal(fields[field], cohort)
+    return fields
+
+
+def _rules_without_patients(spec: Spec, cohort: Cohort) -> CohortRules:
+    rules = cohort.rules(spec)
+    return rules.updated(
+        drop_rows={name: [] for name in rules.drop_rows} | _impersonal(rules.drop_rows, cohort),
+        missing_values=_impersonal(rules.missing_values, cohort),
+    )
+
+
+def _impersonal(values: dict[str, Any], cohort: Cohort) -> dict[str, Any]:
     """A spec may name patients to drop or to hold out, and a model outlives their erasure."""
 
     def personal(name: str) -> bool:
         column = cohort.header.find(name, "drop_rows")
-        return column.kind in ("identifier", "text", "date") or column.name == cohort.group
+        named = column.kind in ("identifier", "text", "date") or column.name == cohort.group
+        return named and column.name != cohort.target.name
 
-    fields = spec.model_dump(mode="json", exclude={"holdout": {"values", "dataset_id"}})
-    for field in ("drop_rows", "missing_values"):
-        fields[field] = {
-            name: values for name, values in fields[field].items() if not personal(name)
-        }
-    return fields
+    return {name: own for name, own in values.items() if not personal(name)}

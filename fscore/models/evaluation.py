@@ -12,6 +12,7 @@ class Drift(Record):
     """One column, or the risk, in new rows beside training."""
 
     name: str
+    kind: Literal["numeric", "categorical", "date"]
     status: Literal["stable", "moved", "shifted"]
     """`moved` is a clear change, as of case mix. `shifted` is so large that a fault is likely."""
     reason: str | None
@@ -50,7 +51,8 @@ class EvaluatedRows(Record):
 class Evaluation(Record):
     """How a stored model does on a later table, and how that table differs from training."""
 
-    model_sha256: str
+    model_sha256: str | None
+    """Null for a model of a Python object, which has no file."""
     sha256: str
     """Of the later table."""
     target: str

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import model_validator
 from pydantic_core import from_json
 
+from fscore.cohort.rules import CohortRules
 from fscore.errors import InputError, LimitError
 from fscore.models.fitted import FittedModel
 from fscore.models.inputs.column import InputColumn
@@ -50,8 +51,7 @@ class ModelFile(Record):
     identifiers: list[str]
     """The training table's columns that tell whose row it is. Scoring copies them to its output."""
     group: str | None
-    unknown_outcomes: list[str]
-    """The target's values that training read as "not known"."""
+    cohort: CohortRules
     fitted: FittedModel
     predictions: list[Distribution]
     """Of each output over the training rows."""

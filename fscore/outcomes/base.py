@@ -57,9 +57,18 @@ class Outcome(Record):
     @abstractmethod
     def outputs(self) -> int: ...
 
+    @property
+    @abstractmethod
+    def shown_outputs(self) -> dict[str, int]:
+        """The outputs that an exported file has, by the names of their columns."""
+
     @abstractmethod
     def read(self, table: "Table", rows: Ints) -> Targets:
         """The outcomes of labelled rows, of the training table or of any other."""
+
+    @abstractmethod
+    def new_unknowns(self, levels: Sequence[str]) -> list[str]:
+        """The levels of a later table that training did not have, and that mean "not known"."""
 
     @abstractmethod
     def check_holdout(self, y: Targets) -> None:

@@ -19,8 +19,11 @@ def target_of(
     positive_label: Sequence[Value] | None,
     missing_values: Sequence[Value] | None,
     declared_kind: str | None,
+    *,
+    check: bool = True,
 ) -> Target:
-    """The checked target."""
+    """Without `check`, the column may be unfit to train on, as a later table's may be."""
     target = ClassTarget(column, positive_label, missing_values, declared_kind)
-    target.check()
+    if check:
+        target.check()
     return target

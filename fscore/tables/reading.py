@@ -29,7 +29,15 @@ from fscore.tables.profile import Profile, Reading, ReadOptions
 from fscore.tables.sources import Source, load
 from fscore.tables.table import Table
 
-__all__ = ["Source", "frame_bytes", "read_grid", "read_table", "type_cells", "with_defaults"]
+__all__ = [
+    "Source",
+    "frame_bytes",
+    "read_cells_and_table",
+    "read_grid",
+    "read_table",
+    "type_cells",
+    "with_defaults",
+]
 
 _BINARY = {
     "xlsx": ZIP,
@@ -51,20 +59,29 @@ def read_table(
     source: Source, options: ReadOptions | None = None, limits: Limits | None = None
 ) -> Table:
     """Read a table, telling its format from its content. Raises only `InputError`."""
+    return read_cells_and_table(source, options, limits)[1]
+
+
+def read_cells_and_table(
+    source: Source,
+    options: ReadOptions | None,
+    limits: Limits | None,
+    expected: Expected | None = None,
+) -> tuple[Grid, Table]:
+    """A table both before and after its columns are typed."""
     options, limits = with_defaults(options, limits)
     data = load(source, limits)
-    grid = _read_source(data, options, limits, None)
+    grid = _read_source(data, options, limits, expected)
     sha256 = hashlib.sha256(data).hexdigest() if isinstance(data, bytes) else frame_sha256(grid)
     grid = _by_patient(grid, options, limits)
-    return type_cells(grid, sha256)
+    return grid, type_cells(grid, sha256)
 
 
 def read_grid(
     data: bytes | pd.DataFrame, options: ReadOptions, limits: Limits, expected: Expected
 ) -> Grid:
     """The untyped cells of a table, some of whose columns are known beforehand."""
-    grid = _read_source(data, options, limits, None if options.transpose else expected)
-    return _by_patient(grid, options, limits)
+    return _by_patient(_read_source(data, options, limits, expected), options, limits)
 
 
 def with_defaults(options: object, limits: object) -> tuple[ReadOptions, Limits]:
@@ -82,7 +99,7 @@ def _read_source(
         return read_frame(data, _reading("dataframe", options, "decimal"), limits)
     limits.check("bytes", len(data))
     content = unpack(data, limits, options.transpose, lambda start: not _binary_format(start))
-    return _read_format(content, options, limits, expected)
+    return _read_format(content, options, limits, None if options.transpose else expected)
 
 
 def _by_patient(grid: Grid, options: ReadOptions, limits: Limits) -> Grid:

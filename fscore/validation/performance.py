@@ -1,20 +1,20 @@
-"""Describe how well some rows were assessment: overall, by subgroup, and beside other scores."""
+"""Describe how well some rows were predicted: overall, by subgroup, and beside other scores."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from fscore.arrays import Floats, Ints
 from fscore.cohort.cohort import Cohort, Patients
+from fscore.cohort.rules import CohortRules
 from fscore.outcomes.assessment import Assessment
 from fscore.result import Comparison, Estimate, Performance, Subgroup
 from fscore.spec import Spec
+from fscore.tables.table import Table
 from fscore.validation.intervals import difference_interval, score_interval
 
-MAX_NUMERIC_LEVELS = 10
-"""A subgroup column of measurements with more values than this is cut at its quartiles."""
 MISSING_LEVEL = "(missing)"
 
 
@@ -28,32 +28,41 @@ def estimate(assessment: Assessment) -> Estimate:
 def performance(
     assessment: Assessment, patients: Patients, cohort: Cohort, spec: Spec
 ) -> Performance:
+    return performance_in(patients.table, patients.rows, assessment, cohort.rules(spec))
+
+
+def performance_in(
+    table: Table, rows: Ints, assessment: Assessment, rules: CohortRules
+) -> Performance:
+    """`assessment` is of these rows of the table."""
+    subgroups = (
+        _subgroups(assessment, name, *_levels(table, rows, name, rules)) for name in rules.subgroups
+    )
+    comparisons = (
+        _comparison(assessment, name, rules.read(table, rows, name, "numeric")[0], rising)
+        for name, rising in rules.compare.items()
+    )
     return Performance(
         **dict(estimate(assessment)),
         **assessment.details(),
-        subgroups=[
-            subgroup
-            for name in spec.subgroups
-            for subgroup in _subgroups(assessment, patients, cohort, name)
-        ],
-        compare=[
-            c for name in spec.compare if (c := _comparison(assessment, patients, cohort, name))
-        ],
+        subgroups=list(chain.from_iterable(subgroups)),
+        compare=list(filter(None, comparisons)),
     )
 
 
+def _levels(table: Table, rows: Ints, name: str, rules: CohortRules) -> tuple[Ints, list[str]]:
+    if rules.subgroups[name]:
+        return _quartiles(rules.read(table, rows, name, "numeric")[0])
+    values, levels = rules.read(table, rows, name, "categorical")
+    return np.nan_to_num(values, nan=-1).astype(np.intp), levels
+
+
 def _subgroups(
-    assessment: Assessment, patients: Patients, cohort: Cohort, name: str
+    assessment: Assessment, name: str, codes: Ints, levels: list[str]
 ) -> Iterator[Subgroup]:
-    column = cohort.header.find(name, "subgroups")
-    if column.distinct > MAX_NUMERIC_LEVELS and cohort.is_measured(column.name):
-        codes, levels = _quartiles(cohort.read(patients, name, "numeric")[0])
-    else:
-        values, levels = cohort.read(patients, name, "categorical")
-        codes = np.nan_to_num(values, nan=-1).astype(np.intp)
     for code in np.unique(codes):
         part = estimate(assessment.take(codes == code))
-        yield Subgroup(column=column.name, level=[*levels, MISSING_LEVEL][code], **dict(part))
+        yield Subgroup(column=name, level=[*levels, MISSING_LEVEL][code], **dict(part))
 
 
 def _quartiles(values: Floats) -> tuple[Ints, list[str]]:
@@ -65,17 +74,12 @@ def _quartiles(values: Floats) -> tuple[Ints, list[str]]:
 
 
 def _comparison(
-    assessment: Assessment, patients: Patients, cohort: Cohort, name: str
+    assessment: Assessment, name: str, values: Floats, rising: bool
 ) -> Comparison | None:
     """None unless the score has values in more than one stratum."""
-    training = cohort.training
-    learned, values = (cohort.read(side, name, "numeric")[0] for side in (training, patients))
-    known, scored = ~np.isnan(learned), ~np.isnan(values)
-    ours = assessment.take(scored)
-    if not ours.mixed or len(np.unique(strata := training.strata[known])) < 2:
+    ours = assessment.take(scored := ~np.isnan(values))
+    if not ours.mixed:
         return None
-    ranks = rankdata(learned[known])
-    rising = bool(ranks[strata == strata.max()].mean() >= ranks.mean())
     theirs = ours.of_marker(values[scored] if rising else -values[scored])
     metric = assessment.discrimination
     our_area, their_area = (metric.score(side.error(metric)) for side in (ours, theirs))

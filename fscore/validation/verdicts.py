@@ -7,6 +7,7 @@ import numpy as np
 from fscore.errors import listing
 from fscore.notes import Note
 from fscore.outcomes.assessment import Assessment
+from fscore.outcomes.metric import Metric
 from fscore.result import Estimate, Validation
 from fscore.validation.intervals import score_interval
 
@@ -64,6 +65,28 @@ def holdout_notes(
     yield from held.doubts(holdout.metrics, "On the hold-out")
 
 
+def later_notes(later: Estimate, assessed: Assessment, expected: Estimate | None) -> Iterator[Note]:
+    """Of a later table, beside the score that a model file holds."""
+    drops = list(_later_drops(assessed, expected)) if expected else []
+    if doubt := _like_guessing(later, assessed):
+        # A few rows prove nothing either way, when the expected score is as likely as chance.
+        low, high = later.interval or (0, 0)
+        few = not drops and expected and expected.score and low <= expected.score <= high
+        yield Note(
+            code="too_few_outcomes" if few else "chance_level",
+            severity="warning" if few else "critical",
+            message=f"On this table, {doubt} "
+            + ("It has too few rows to judge the model." if few else "Do not rely on the model."),
+        )
+    if drops:
+        yield Note(
+            code="performance_drop",
+            severity="critical",
+            message=f"{drops[0]} Check the columns' drift, and fit the model again if it is real.",
+        )
+    yield from assessed.doubts(later.metrics, "On this table")
+
+
 def _like_guessing(estimate: Estimate, assessment: Assessment) -> str | None:
     metric = assessment.metric
     chance = metric.score(assessment.chance_error(metric))
@@ -81,17 +104,37 @@ def _lead(assessment: Assessment) -> float:
 
 
 def _drops(held: Assessment, validated: Assessment) -> Iterator[str]:
-    """Falls that are large, or a third of the lead over chance, and beyond both intervals."""
-    steady = [metric for metric in held.metrics.values() if metric.steady]
-    for metric in dict.fromkeys([held.discrimination, *steady]):
+    for metric in _comparable(held):
         before, after = (metric.score(side.error(metric)) for side in (validated, held))
         lead = validated.chance_error(metric) - validated.error(metric)
-        if before - after < np.clip(lead / 3, LARGE_DROP / 2, LARGE_DROP):
-            continue
-        below = before - score_interval(validated, metric)[0]
-        above = score_interval(held, metric)[1] - after
-        if before - after > np.hypot(below, above):
-            yield (
-                f"From validation to hold-out, {metric.name} falls from {before:.3f} to "
-                f"{after:.3f}."
-            )
+        if _is_large(before - after, lead):
+            below = before - score_interval(validated, metric)[0]
+            above = score_interval(held, metric)[1] - after
+            if before - after > np.hypot(below, above):
+                yield (
+                    f"From validation to hold-out, {metric.name} falls from {before:.3f} to "
+                    f"{after:.3f}."
+                )
+
+
+def _later_drops(later: Assessment, expected: Estimate) -> Iterator[str]:
+    """A file has one metric's interval, so the others' are judged from its number of rows."""
+    for metric in _comparable(later):
+        before, after = expected.metrics.get(metric.name) or 0, metric.score(later.error(metric))
+        if _is_large(before - after, before - metric.score(later.chance_error(metric))):
+            above = score_interval(later, metric)[1] - after
+            if before - after > above * np.sqrt(1 + len(later.y) / expected.rows):
+                yield (
+                    f"Since the model was made, {metric.name} has fallen from {before:.3f} to "
+                    f"{after:.3f}."
+                )
+
+
+def _comparable(assessment: Assessment) -> list[Metric]:
+    steady = [metric for metric in assessment.metrics.values() if metric.steady]
+    return list(dict.fromkeys([assessment.discrimination, *steady]))
+
+
+def _is_large(fall: float, lead: float) -> bool:
+    """Large in itself, or a third of the lead over chance."""
+    return bool(fall >= np.clip(lead / 3, LARGE_DROP / 2, LARGE_DROP))

@@ -1,8 +1,8 @@
 """New rows as a model sees them, with what was wrong with each."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -58,6 +58,11 @@ class Batch:
     def identifiers(self) -> dict[str, Any]:
         """Each identifier column's cells, as they were given."""
         return self.find_identifiers()
+
+    def take(self, rows: Bools) -> Self:
+        """Only these rows, without their identifiers."""
+        parts = {n: getattr(self, n)[rows] for n in ("values", "states", "empty", "refused")}
+        return replace(self, find_identifiers=dict, **parts)
 
     def row_flags(self) -> list[list[Flag]]:
         return list(map(self._flags_of, self.states.tolist(), self.empty.tolist()))

@@ -157,6 +157,7 @@ def _drift(name: str, contrast: _Contrast, shift: str | None, dates: bool) -> Dr
     shown = np.flatnonzero((contrast.counts > 0) | (contrast.expected > 0))
     return Drift(
         name=name,
+        kind="date" if dates else "numeric" if contrast.levels is None else "categorical",
         status="shifted" if shift else "moved" if reason else "stable",
         reason=reason and f"{name!r} {reason}.",
         psi=contrast.psi()[0] if len(known) else None,

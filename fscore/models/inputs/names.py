@@ -92,7 +92,7 @@ class Placement:
         near = self._similar.near(lacking[0])
         hint = f"Did you mean {listing(near, 3)}?" if near else f"It has {listing(self.names)}."
         raise InputError(
-            "unknown_column",
+            "missing_column",
             f"The table to predict lacks {listing(lacking)}, which the model needs. {hint} "
             "A column that was not measured may be left empty.",
         )

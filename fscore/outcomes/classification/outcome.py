@@ -1,6 +1,6 @@
 """An outcome of classes. `y` is class codes, and a prediction is a probability for each class."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -11,10 +11,11 @@ from fscore.notes import Note, warning
 from fscore.outcomes.base import Outcome
 from fscore.outcomes.classification.assessment import RiskAssessment
 from fscore.outcomes.classification.calibration import PlattScaling
+from fscore.outcomes.classification.labels import unknown_outcomes
 from fscore.outcomes.classification.metrics import METRICS
 from fscore.outcomes.metric import MetricName
 from fscore.stored_arrays import require
-from fscore.tables.lookup import UNSEEN, ColumnLookup, recode
+from fscore.tables.lookup import UNSEEN, ColumnLookup, absent, recode
 from fscore.tables.table import Table
 
 MAX_LISTED_VALUES = 200
@@ -46,16 +47,27 @@ class Classification(Outcome):
     def outputs(self) -> int:
         return len(self.classes)
 
+    @property
+    def shown_outputs(self) -> dict[str, int]:
+        if self.outputs == 2:
+            return {"risk": 1}
+        return {f"risk_{name}": at for at, name in enumerate(self.classes)}
+
     def read(self, table: Table, rows: Ints) -> Ints:
         name = ColumnLookup(table.profile).find(self.name, "target").name
         places = recode(table, name, list(self.codes))[rows].astype(np.intp)
         if (places == UNSEEN).any():
             raise InputError(
                 "unknown_class",
-                f"holdout: row {rows[places == UNSEEN][0] + 1} has an outcome that no training row "
-                f"has. Those have {listing(self.codes)}. Correct it, or use `drop_rows`.",
+                f"Row {rows[places == UNSEEN][0] + 1} of the hold-out or later table has an "
+                f"outcome that no training row has. Those have {listing(self.codes)}. Correct it, "
+                "leave it blank, or name it in the job's `drop_rows`.",
             )
         return np.array(list(self.codes.values()), dtype=np.intp)[places]
+
+    def new_unknowns(self, levels: Sequence[str]) -> list[str]:
+        new = absent(levels, self.codes)
+        return [level for level in unknown_outcomes([*self.codes, *new]) if level in new]
 
     def check_holdout(self, y: Ints) -> None:
         if len(np.unique(y)) < 2:
@@ -107,9 +119,9 @@ class Classification(Outcome):
     def predicted_columns(
         self, predictions: Floats, priors: Floats, metric: MetricName
     ) -> dict[str, Any]:
-        names = ["risk"] if self.outputs == 2 else [f"risk_{name}" for name in self.classes]
         labels = np.array(self.classes)[METRICS[metric].rule.decide(predictions, priors)]
-        return {"predicted": labels, **dict(zip(names, predictions.T[-len(names) :], strict=True))}
+        risks = {name: predictions[:, at] for name, at in self.shown_outputs.items()}
+        return {"predicted": labels, **risks}
 
     def answers(
         self, predictions: Floats, priors: Floats, metric: MetricName
