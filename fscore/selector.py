@@ -27,6 +27,7 @@ from fscore.cohort.cohort import Cohort
 from fscore.errors import InputError, ScoringWarning, listing
 from fscore.jobs.job import JobPlan
 from fscore.jobs.local import run_plan
+from fscore.models.inputs.flags import RESCALED
 from fscore.outcomes.classification.metrics import METRICS, ClassMetric
 from fscore.outcomes.metric import MetricName
 from fscore.result import Result
@@ -226,7 +227,9 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         batch = self.model_.reader.read(panel.set_axis(self.model_.features, axis=1))
         for note in batch.notes:
             critical = note.severity == "critical"
-            if note.code == "other_unit" or (note.code == "other_scale" and critical):
+            unclear = note.code in ("other_unit", "ambiguous_date")
+            withheld = note.code == "column_shifted" and (batch.states == RESCALED).any()
+            if unclear or withheld or (note.code == "other_scale" and critical):
                 raise InputError(note.code, note.message)
             if note.code == "other_scale":
                 message = f"Values of {listing(note.columns)} far from training's were clamped."

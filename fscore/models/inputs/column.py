@@ -20,8 +20,10 @@ class InputColumn(Record):
     """From its cells, such as `70 kg`, or else from its name, such as `glucose (mg/dL)`."""
     decimal: Literal[".", ","] = "."
     """It decides whether `2,070` is about two or about two thousand."""
+    lowest: float | None = Field(None, le=0)
+    """A number below this is taken to be on another scale, or to be a code."""
     smallest: float | None = Field(None, gt=0)
-    """A number below this, other than zero, is taken to be on another scale."""
+    """So is a positive number below this."""
     largest: float | None = Field(None, gt=0)
     """So is a number further from zero than this."""
     binary: bool = False
@@ -62,7 +64,7 @@ class InputColumn(Record):
             raise ValueError("The levels and the distribution do not fit the kind")
         if self.kind == "date" and any(abs(cut) > 1e9 for cut in self.distribution.cuts):
             raise ValueError("The cuts are no days")
-        if self.kind != "numeric" and (self.smallest or self.largest):
+        if self.kind != "numeric" and (self.lowest, self.smallest, self.largest) != (None,) * 3:
             raise ValueError("Only numbers have a scale")
         if self.smallest and self.largest and self.smallest > self.largest:
             raise ValueError("`smallest` is above `largest`")

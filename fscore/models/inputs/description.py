@@ -85,11 +85,9 @@ def _numbers(writing: Writing, values: Floats) -> dict[str, Any]:
             unread.add("decimal_commas")
         else:
             worded |= truth_of(text) is not None
-    smallest, largest = scale_limits(values)
     return {
         "unit": max(+units, key=units.__getitem__, default=None),
-        "smallest": smallest,
-        "largest": largest,
+        **scale_limits(values)._asdict(),
         "binary": not worded and bool(np.isin(values[~np.isnan(values)], (0, 1)).all()),
         "unread": sorted(unread),
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fscore.arrays import Floats, Ints
+from fscore.arrays import Bools, Floats, Ints
 from fscore.models.evaluation import Drift
 from fscore.models.inputs.column import InputColumn
 from fscore.models.inputs.distribution import Distribution, count_bins, count_levels
@@ -18,6 +18,8 @@ PLAIN_RANK = 0.85
 """The chance that a new value is above a training value, or below it, in a plain shift."""
 PLAIN_LEVELS = 0.6
 """The share of rows that would have to change level to undo a plain shift."""
+RESCALED_RATIO = 1.8
+"""A plain shift is taken for another unit if the median has changed by this factor."""
 MOVED_PSI = 0.1
 MOVED_MISSING = 0.1
 MOVED_Z = 3.0
@@ -48,7 +50,7 @@ class _Contrast:
             )
         if len(self.known) < MIN_ROWS:
             return None
-        return self._shift_of_numbers() if self.levels is None else self._shift_of_levels()
+        return self.shift_of_numbers() if self.levels is None else self._shift_of_levels()
 
     def movement(self) -> str | None:
         was = self.training.missing
@@ -81,7 +83,7 @@ class _Contrast:
         pooled = (was * rows + self.missing * self.rows + 1) / (rows + self.rows + 2)
         return (self.missing - was) / math.sqrt(pooled * (1 - pooled) * (1 / rows + 1 / self.rows))
 
-    def _shift_of_numbers(self) -> str | None:
+    def shift_of_numbers(self) -> str | None:
         # Zeros are zeros in any unit, so the other values are also compared without them.
         for first in range(2 if self.training.cuts[:1] == [0] else 1):
             if side := self._side(self.counts[first:], self.expected[first:]):
@@ -122,6 +124,17 @@ def shift_notes(columns: Sequence[InputColumn], values: Floats) -> Iterator[Note
         if reason := _plain_shift(column, _contrast(column, own)):
             advice = "Check its unit, its coding and its source before you use these risks."
             yield critical("column_shifted", f"{column.name!r} {reason}. {advice}", column.name)
+
+
+def rescaled(column: InputColumn, values: Floats) -> Bools:
+    """If these numbers have plainly shifted to another scale, those that lie nearer to that one."""
+    contrast, was = _contrast(column, values), column.distribution.median or 0
+    if column.kind != "numeric" or was <= 0 or not contrast.shift_of_numbers():
+        return np.zeros(len(values), dtype=bool)
+    now = float(np.median(contrast.known))
+    between = math.sqrt(was * max(now, 0))
+    higher, lower = now >= was * RESCALED_RATIO, now <= was / RESCALED_RATIO
+    return (higher & (values > between)) | (lower & (values < between) & (values > 0))
 
 
 def column_drift(column: InputColumn, values: Floats) -> Drift:

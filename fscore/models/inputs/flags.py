@@ -7,7 +7,7 @@ from fscore.schema import Record
 
 # A cell has one state. From `OTHER_UNIT` on, its row gets no risk.
 CLEAN, UNIT_UNCHECKED, CLAMPED, IMPUTED, UNREADABLE, UNSEEN_LEVEL = range(6)
-OTHER_UNIT, OTHER_SCALE, AMBIGUOUS_DATE, MISSPELT = range(6, 10)
+OTHER_UNIT, OTHER_SCALE, RESCALED, AMBIGUOUS_DATE, MISSPELT = range(6, 11)
 
 FlagCode = Literal[
     "unit_unchecked",
@@ -17,6 +17,7 @@ FlagCode = Literal[
     "unseen",
     "other_unit",
     "other_scale",
+    "column_shifted",
     "ambiguous_date",
     "misspelt",
     "no_values",
@@ -55,6 +56,11 @@ def column_flags(column: InputColumn) -> dict[int, Flag]:
             "other_scale",
             f"{name} is outside {limits}, far from all training values, so it is probably in "
             f"another unit or mistyped.{takes}",
+        ),
+        RESCALED: (
+            "column_shifted",
+            f"{name} is on another scale throughout this table, so it is probably in another "
+            f"unit.{takes}",
         ),
         AMBIGUOUS_DATE: (
             "ambiguous_date",

@@ -13,12 +13,14 @@ from fscore.errors import InputError
 from fscore.models.inputs.batch import Batch
 from fscore.models.inputs.cell_readers import BLANK, CellReader, Read, cell_reader, split_reads
 from fscore.models.inputs.column import InputColumn
+from fscore.models.inputs.drift import MIN_ROWS, rescaled
 from fscore.models.inputs.flags import (
     CLAMPED,
     CLEAN,
     IMPUTED,
     OTHER_SCALE,
     OTHER_UNIT,
+    RESCALED,
     UNSEEN_LEVEL,
     column_flags,
 )
@@ -35,6 +37,9 @@ Rows = Sequence[Mapping[Any, Any]]
 
 FEW_CELLS = 400
 """A DataFrame up to this size is read row by row, since pandas is slow to hand out a column."""
+MANY_OFF_SCALE, FAR = 0.1, 8
+"""A column may be in another unit if that share of its values is off the scale, or if half are out
+of the model's range or this many times from the training median."""
 REMEMBERED_NAMES = 50_000
 """The places of the columns are remembered for recent headers with this many names in all."""
 
@@ -55,8 +60,10 @@ class InputReader:
         measured = np.array([column.kind != "categorical" for column in columns], dtype=bool)
         low, high = bounds or (-np.inf, np.inf)
         self._low, self._high = np.where(measured, low, -np.inf), np.where(measured, high, np.inf)
-        self._smallest = np.array([column.smallest or -np.inf for column in columns])
+        self._lowest = np.array([-np.inf if c.lowest is None else c.lowest for c in columns])
+        self._smallest = np.array([column.smallest or 0 for column in columns])
         self._largest = np.array([column.largest or np.inf for column in columns])
+        self._median = np.array([column.distribution.median or np.nan for column in columns])
         self._blank = np.array([CLEAN if c.is_tick_box else IMPUTED for c in columns], np.int8)
         self._needs_values = bool(self._blank.any())
 
@@ -158,17 +165,29 @@ class InputReader:
         gaps, sizes = np.isnan(values), np.abs(values)
         found = gaps * self._blank
         found[(values < self._low) | (values > self._high)] = CLAMPED
-        off_scale = (sizes > self._largest) | ((values < self._smallest) & (values != 0))
+        off_scale = (sizes > self._largest) | (values < self._lowest)
+        off_scale |= (values < self._smallest) & (values > 0)
         found[off_scale & (states != OTHER_UNIT)] = OTHER_SCALE
         states = np.maximum(states, found)
         if named is not None:
             # A header's unit is no fault in a cell that is empty.
             spoken = np.where(gaps & (np.asarray(named) == OTHER_UNIT), CLEAN, named)
             states = np.where(spoken, spoken, states).astype(np.int8)
+        if len(values) >= MIN_ROWS:
+            self._mark_rescaled(values, states, len(values) - np.count_nonzero(gaps, axis=0))
         empty = np.logical_and.reduce(gaps, axis=1, initial=self._needs_values)
         refused = empty | np.logical_or.reduce(states >= OTHER_UNIT, axis=1)
         values = np.minimum(np.maximum(values, -LARGEST), LARGEST)
         return Batch(self.columns, self._flags, values, states, empty, refused)
+
+    def _mark_rescaled(self, values: Floats, states: Ints, known: Ints) -> None:
+        """The one thing that rows learn from each other. It withholds a risk, and changes none."""
+        off, clamped = (np.count_nonzero(states == s, axis=0) for s in (OTHER_SCALE, CLAMPED))
+        beyond = (off > MANY_OFF_SCALE * known) | (off + clamped > known / 2)
+        far = (values > self._median * FAR) | ((values < self._median / FAR) & (values > 0))
+        for at in np.flatnonzero(beyond | (np.count_nonzero(far, axis=0) > known / 2)).tolist():
+            own = states[:, at]
+            own[rescaled(self.columns[at], values[:, at]) & (own < OTHER_UNIT)] = RESCALED
 
 
 def _read_series(column: "pd.Series[Any]", reader: CellReader) -> tuple[Floats, Ints]:

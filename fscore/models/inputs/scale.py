@@ -1,6 +1,8 @@
 """Where a column's numbers stop being extremes, and can only be on another scale."""
 
 import math
+from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,24 +20,46 @@ SPARSE_FACTOR = 10.0
 """The same for a column that is often zero or negative, whose range says less about its scale."""
 STRAY_ZEROS = 0.05
 """Up to this share, zeros far below the other values are taken for missing values."""
+LOW_END = 0.2
+"""The share of the values that shows how near to zero a column comes."""
+
+_NORMAL = NormalDist()
 
 
-def scale_limits(values: Floats) -> tuple[float | None, float | None]:
-    """The smallest positive value and the largest size that are still on the training scale.
+class ScaleLimits(NamedTuple):
+    """As the fields of `InputColumn`."""
 
-    Each lies beyond the training range, and further where that end has a long tail. A column that
-    reaches down to zero has no smallest value.
-    """
+    lowest: float | None = None
+    smallest: float | None = None
+    largest: float | None = None
+
+
+def scale_limits(values: Floats) -> ScaleLimits:
+    """Each limit lies beyond the training range, and further where that end has a long tail."""
     known = values[~np.isnan(values)]
     logs = np.sort(np.log(np.abs(known[known != 0])))
     if len(known) < MIN_VALUES or not len(logs):
-        return None, None
+        return ScaleLimits()
     if known.min() < 0 or len(logs) < (1 - STRAY_ZEROS) * len(known):
-        return None, _rounded(_limit(logs, SPARSE_FACTOR))
+        return ScaleLimits(largest=_rounded(_limit(logs, SPARSE_FACTOR)))
     factor = math.exp(np.clip(logs[-1] - logs[0], math.log(MIN_FACTOR), math.log(USUAL_FACTOR)))
-    detached = known.min() > 0 or logs[len(logs) // 50] > logs[len(logs) // 2] - math.log(10)
-    smallest = _rounded(-_limit(-logs[::-1], factor)) if detached else None
-    return smallest, _rounded(_limit(logs, factor))
+    largest = _rounded(_limit(logs, factor))
+    if known.min() == 0 and logs[len(logs) // 50] <= logs[len(logs) // 2] - math.log(10):
+        return ScaleLimits(largest=largest)
+    # A ratio says little near zero: 0.05 is a tenth of 0.5, but only a step from it.
+    curve = _low_end(np.exp(logs))
+    lowest = min(0, curve.inv_cdf(TAIL_CHANCE / 20))
+    by_steps = math.log(max(curve.inv_cdf(curve.cdf(0) + 2 * TAIL_CHANCE), 1e-300))
+    smallest = _rounded(min(by_steps, -_limit(-logs[::-1], factor)))
+    return ScaleLimits(float(f"{lowest:.2g}"), smallest, largest)
+
+
+def _low_end(ordered: Floats) -> NormalDist:
+    """The normal curve that fits the lowest values best, as a line on their quantile plot."""
+    ranks = np.linspace(0, max(MIN_VALUES, int(LOW_END * len(ordered))) - 1, 50).astype(np.intp)
+    scores = [_NORMAL.inv_cdf((rank + 0.5) / len(ordered)) for rank in ranks.tolist()]
+    spread, centre = np.polyfit(scores, ordered[ranks], 1).tolist()
+    return NormalDist(centre, max(spread, 1e-9 * ordered[0], 1e-300))
 
 
 def _limit(logs: Floats, factor: float) -> float:

@@ -1,6 +1,7 @@
 """Which rows get no risk, what each row's flags say, and what a model file gives away."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from pydantic import ValidationError
 
@@ -73,6 +74,34 @@ def test_a_unit_that_training_did_not_state_is_flagged():
 def test_the_extremes_of_a_long_tail_keep_their_risk(sigma):
     training, later = np.split(np.random.default_rng(1).lognormal(0, sigma, 20_300), [300])
     assert one_column(training).read(csv({"x": later})).refused.mean() <= 0.0005
+
+
+@pytest.mark.parametrize(("draw", "shape"), [("normal", (3, 1)), ("random", ()), ("gamma", (2,))])
+def test_values_near_zero_keep_their_risk_in_a_column_that_comes_near_it(draw, shape):
+    shares = []
+    for rng in map(np.random.default_rng, range(10)):
+        values = getattr(rng, draw)(*shape, size=5200)
+        reader = one_column(np.abs(values[:200]))
+        shares.append(reader.read(pd.DataFrame({"x": values[200:]})).refused.mean())
+    assert np.mean(shares) < 0.0005
+
+
+def test_a_negative_code_gets_no_risk_in_a_column_far_from_zero():
+    assert codes(one_column(GLUCOSE).read([{"x": -1}, {"x": 0}])) == [["other_scale"], []]
+
+
+@pytest.mark.parametrize("factor", [17, 1 / 17])
+def test_a_table_on_another_scale_loses_the_risks_that_single_rows_would_keep(factor):
+    table = ward()
+    bounds = np.array([18, table.bilirubin.min(), 0, 0]), np.array([94, 7, 0, 0])
+    reader, later = trained(table, bounds=bounds)[0], ward(60, seed=5)
+    rows = later.assign(bilirubin=later.bilirubin * factor).to_dict("records")
+    batch = reader.read([*rows, PATIENT, PATIENT | {"bilirubin": None}])
+    assert np.mean([reader.read(row).refused[0] for row in rows]) < 0.7
+    assert batch.refused[:60].mean() > 0.9
+    assert ["column_shifted"] in codes(batch)
+    assert codes(batch)[60:] == [[], ["imputed"]]
+    assert not reader.read(later.assign(bilirubin=later.bilirubin * 2)).refused.any()
 
 
 def test_fahrenheit_is_not_on_the_scale_of_celsius():
