@@ -23,9 +23,9 @@ from fscore_store.resources.audit import Caller
 T = TypeVar("T")
 
 PROMPT_SECONDS = 5
-FORM_OVERHEAD_BYTES = 2**16
+READ_ONLY_POSTS = {"score_rows"}
+"""The routes that take a body but change nothing."""
 
-_JSON = "application/json"
 _bearer = HTTPBearer(scheme_name="key", description="See `fscore keys create`.", auto_error=False)
 
 
@@ -59,7 +59,7 @@ class _GuardedRoute(APIRoute):
             caller = request.state.caller = await _authenticate(request, service)
             if media_type:
                 request = _with_body(request, media_type, service)
-            if media_type == _JSON:
+            if media_type == bodies.JSON:
                 await request.body()  # before the slot, which a slow sender must not hold
             elif media_type:
                 return await answer(request, service, caller)
@@ -70,7 +70,8 @@ class _GuardedRoute(APIRoute):
                 return await answer(request, service, caller)
 
         async def answer(request: Request, service: Service, caller: Caller) -> Response:
-            if media_type == _JSON:
+            if media_type == bodies.JSON:
+                bodies.check_values(await request.body())
                 bodies.parse(await request.body())
             try:
                 response = await handle(request)
@@ -94,18 +95,18 @@ async def _authenticate(request: Request, service: Service) -> Caller:
     if key is None:
         raise Refusal(401, "bad_key", "The API key is unknown or revoked. Ask for a new one.")
     caller = Caller(key.project_id, key.id, request.state.request_id)
-    if key.read_only and request.method not in ("GET", "HEAD"):
+    reads = request.method in ("GET", "HEAD") or request.scope["route"].name in READ_ONLY_POSTS
+    if key.read_only and not reads:
         raise Refusal(403, "read_only", "This key is read-only. Use one that may write.")
     return caller
 
 
 def _with_body(request: Request, media_type: str, service: Service) -> Request:
-    if not request.headers.get("content-type", "").lower().startswith(media_type):
-        raise Refusal(415, "wrong_content_type", f"Send Content-Type: {media_type}.")
+    bodies.media_type(request, media_type)
     settings = service.db.settings
-    if media_type == _JSON:
+    if media_type == bodies.JSON:
         return bodies.capped(request, settings.max_json_bytes)
-    return bodies.capped(request, settings.max_upload_bytes, FORM_OVERHEAD_BYTES)
+    return bodies.capped(request, settings.max_upload_bytes, bodies.FORM_OVERHEAD_BYTES)
 
 
 async def _service(request: Request) -> Service:

@@ -18,14 +18,24 @@ from fscore_api.http.prefix import Prefixed
 from fscore_api.http.request_log import RequestLog
 from fscore_api.http.throttle import Throttle
 from fscore_api.metrics import QueueMetrics
-from fscore_api.routes import datasets, jobs, predictions, progress, service_info, studies
+from fscore_api.routes import (
+    datasets,
+    evaluations,
+    jobs,
+    models,
+    predictions,
+    progress,
+    service_info,
+    studies,
+)
 from fscore_api.schemas import Problem
 from fscore_api.service import Service
 from fscore_api.settings import HttpSettings
 
 DESCRIPTION = """\
 Upload a table to `/datasets`, post its id and the outcome's column to `/jobs`, wait with
-`/jobs/{id}?wait=60`, and fetch the panel from `/jobs/{id}/result`.
+`/jobs/{id}?wait=60`, and fetch the panel from `/jobs/{id}/result`. Post the job's id to `/models`
+to keep its model, and score patients at `/models/{id}/score`.
 """
 
 
@@ -67,7 +77,7 @@ def create_app(service: Service, settings: HttpSettings) -> FastAPI:
     app.add_middleware(Prefixed, root_path=settings.root_path)
     app.add_middleware(RequestLog, latency=latency)
     problems.install(app)
-    for resource in (datasets, jobs, predictions, studies, service_info, web):
+    for resource in (datasets, jobs, predictions, models, evaluations, studies, service_info, web):
         app.include_router(resource.router)
     app.include_router(service_info.probes)
     _add_schemas(app.openapi())  # last: FastAPI keeps this document until a route is added
@@ -75,9 +85,9 @@ def create_app(service: Service, settings: HttpSettings) -> FastAPI:
 
 
 def _add_schemas(openapi: dict[str, Any]) -> None:
-    """Add the models of errors and events, which routes name only by reference."""
+    """Add the errors, events and bodies that routes name only by reference."""
     _, schemas = models_json_schema(
-        [(model, "validation") for model in (Problem, *progress.EVENTS)],
+        [(model, "validation") for model in (Problem, *progress.EVENTS, *models.BODIES)],
         ref_template="#/components/schemas/{model}",
     )
     openapi["components"]["schemas"] = schemas["$defs"] | openapi["components"]["schemas"]

@@ -29,7 +29,7 @@ class QueueMetrics(Collector):
             ("queue_depth", "Runs waiting for a worker.", backlog.waiting),
             ("queue_age_seconds", "Age of the oldest job with a run waiting.", age),
             ("runs_running", "Runs that a worker holds.", backlog.running),
-            ("jobs_active", "Jobs, studies and predictions that have not ended.", backlog.jobs),
+            ("jobs_active", "Queued work of any kind that has not ended.", backlog.jobs),
             ("streams_open", "Streams and waiting requests on this process.", streams),
         ):
             yield GaugeMetricFamily(f"fscore_{name}", meaning, float(value))

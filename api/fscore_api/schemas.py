@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, Generic, Literal, TypeVar
 from uuid import UUID
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from fscore.result import BestPanel, Point
 from fscore.schema import Record
@@ -14,6 +14,8 @@ from fscore.tables.profile import Profile
 from fscore_store.states import Action, State
 
 Item = TypeVar("Item")
+
+MAX_NAME_LENGTH = 255
 
 _EXAMPLE_ID = "01a0f3c2-7b1e-7c4d-9a55-3e8f2d6b7c10"
 
@@ -104,6 +106,70 @@ class PredictRequest(Record):
     """A dataset with the panel's columns, matched by name."""
 
 
+class ModelRequest(Record):
+    """The finished job whose model is to be kept."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"job_id": _EXAMPLE_ID, "name": "sepsis 2027"}]}
+    )
+
+    job_id: UUID
+    name: str = Field("", max_length=MAX_NAME_LENGTH)
+
+
+class ModelSummary(Record):
+    """A kept model, without its columns."""
+
+    id: UUID
+    name: str
+    sha256: str
+    """Of the file's content. Every score and prediction names it."""
+    size: int
+    """Of the file, in bytes."""
+    job_id: UUID | None
+    """The job that it was kept from, which may have been deleted since. Null for an upload."""
+    created_at: datetime
+    target: str
+    classifier: str
+    metric: str
+    validated_score: float | None
+    """Null if its job had no outer folds."""
+
+
+class ModelColumn(Record):
+    """A column that a model needs."""
+
+    name: str
+    kind: Literal["numeric", "categorical", "date"]
+    unit: str | None
+
+
+class KeptModel(ModelSummary):
+    """A model that is kept apart from its job and its table."""
+
+    columns: list[ModelColumn]
+
+
+class ScoreRequest(Record):
+    """The patients to score."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"rows": [{"mrn": "A17", "age": 71, "lactate": None}]}]}
+    )
+
+    rows: list[dict[str, str | int | float | bool | None]] = Field(min_length=1)
+    """Each is an object from column to value. A missing value is null, or left out."""
+
+
+class EvaluateRequest(Record):
+    """The table to evaluate a model on."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"dataset_id": _EXAMPLE_ID}]})
+
+    dataset_id: UUID
+    """A dataset with the model's columns. Without the target, only drift is measured."""
+
+
 class Failure(Record):
     """Why the work failed."""
 
@@ -119,7 +185,7 @@ class Progress(Record):
 
 
 class Status(Record):
-    """What jobs, studies and predictions have in common."""
+    """What jobs, studies, predictions and evaluations have in common."""
 
     id: UUID
     state: State
@@ -149,6 +215,13 @@ class PredictionJob(Status):
     """The scoring of a dataset by a job's final model."""
 
     job_id: UUID
+    dataset_id: UUID
+
+
+class EvaluationJob(Status):
+    """The measuring of a kept model's performance and drift on a later dataset."""
+
+    model_id: UUID
     dataset_id: UUID
 
 
@@ -192,7 +265,7 @@ class AuditEntry(Record):
     request_id: UUID | None
     """As in the log and the `X-Request-ID` header."""
     action: Action
-    kind: Literal["dataset", "job", "study", "prediction"]
+    kind: Literal["dataset", "job", "study", "prediction", "model", "evaluation"]
     subject_id: UUID
 
 

@@ -46,6 +46,8 @@ class Settings(BaseSettings):
     max_stored_iterations: PositiveInt = 2_000_000
     max_queued_jobs: PositiveInt = 1000
     max_queued_runs: PositiveInt = 50_000
+    max_models: PositiveInt = 500
+    max_score_rows: PositiveInt = 10_000
     max_streams: PositiveInt = 256
     max_helpers: PositiveInt = 4
     helper_seconds: PositiveInt = 600

@@ -110,6 +110,9 @@ def test_sign_in_upload_watch_cancel_and_read_the_report(page, key, http):
     with page.expect_download() as download:
         press(page, "Panel data (CSV)")
     assert Path(download.value.path()).read_bytes() == http.get(f"/{job}/data").content
+    with page.expect_download() as download:
+        press(page, "Model (JSON)")
+    assert Path(download.value.path()).read_bytes() == http.get(f"/{job}/model").content
     with page.expect_popup() as report:
         press(page, "Open the report")
     expect(report.value.locator(".chips")).to_contain_text(SCRIPT)

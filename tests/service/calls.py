@@ -16,6 +16,8 @@ QUICK = {
     "outer_folds": 2,
     "repeats": 1,
 }
+KEEPABLE = QUICK | {"classifier": "logistic", "require": ["age", "lactate", "ward"]}
+"""Its model holds no rows."""
 ENDLESS = {
     "algorithm": {"name": "random", "population": 6, "iterations": 10_000},
     "classifier": "svm",
@@ -55,6 +57,13 @@ class Calls(httpx.Client):
     def start(self, path, body):
         response = self.post(path, json=body)
         expect(response, 202)
+        return response.headers["Location"]
+
+    def keep(self, job, name=""):
+        """Keeps the job's model once there is one. Returns the model's path."""
+        self.result(job)
+        response = self.post("/models", json={"job_id": job.removeprefix("/jobs/"), "name": name})
+        expect(response, 201)
         return response.headers["Location"]
 
     def result(self, path):
@@ -100,12 +109,14 @@ def study_of(*datasets):
 def one_of_each(api):
     """Finished work of every kind: the id for each collection."""
     dataset = api.upload()
-    job, study = api.submit(dataset), api.start("/studies", study_of(dataset))
-    api.result(job)
+    job, study = api.submit(dataset, KEEPABLE), api.start("/studies", study_of(dataset))
+    model = api.keep(job)
+    evaluation = api.start(f"{model}/evaluate", {"dataset_id": dataset})
     prediction = api.start(f"{job}/predict", {"dataset_id": dataset})
-    api.result(study)
-    api.result(prediction)
-    return {"datasets": dataset} | dict(path.split("/")[1:] for path in (job, study, prediction))
+    for work in (study, prediction, evaluation):
+        api.result(work)
+    paths = (job, study, prediction, model, evaluation)
+    return {"datasets": dataset} | dict(path.split("/")[1:] for path in paths)
 
 
 def iterations(events):

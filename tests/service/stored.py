@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from fscore.jobs.plan import Combined
 from fscore.result import BestPanel, Point
+from fscore.tables.profile import ReadOptions
 from fscore.tables.reading import read_table
 from fscore_api.schemas import Health
 from fscore_store.queue import leases
@@ -25,7 +26,9 @@ class Project:
 
     def upload(self, fingerprint, content=b"a"):
         profile = read_table(patients_csv(10, noise=0)).profile
-        return datasets.add(self.db, self.caller, fingerprint, "", profile, content, b"b").id
+        return datasets.add(
+            self.db, self.caller, fingerprint, "", profile, content, b"b", ReadOptions()
+        ).id
 
     def submit(self, runs=1):
         work = jobs.Submission("job", [f"run-{n}" for n in range(runs)], {self.dataset})

@@ -10,6 +10,7 @@ import pandas as pd
 import psycopg
 import pytest
 
+import fscore
 from fscore.jobs.plan import versions
 from fscore_cli.client import Client
 from tests.service.calls import Calls, expect
@@ -52,6 +53,10 @@ def table(text):
     return cells.map(lambda cell: cell.removeprefix("'"))
 
 
+def risks(text):
+    return table(text).filter(like="risk").astype(float).to_numpy()
+
+
 def figures(page):
     body = re.sub(r"(?s)<(style|svg).*?</\1>|<[^>]*>", " ", page)
     return set(re.findall(r"\d+\.\d+", body))
@@ -89,12 +94,28 @@ def test_the_client_reads_old_results(upgraded):
 
 def test_old_jobs_give_the_same_risks(upgraded):
     api, recorded = upgraded
-    for prediction, job in recorded["predictions"].items():
+    for number, (prediction, job) in enumerate(recorded["predictions"].items()):
+        if number % 2:  # the API fits these models, and a worker the others
+            expect(api.get(f"{job}/model"), 200)
         again = api.start(f"{job}/predict", {"dataset_id": api.json(prediction)["dataset_id"]})
-        api.result(again)
-        new = table(api.get(f"{again}/risks").text).filter(like="risk").astype(float)
-        old = table(recorded["served"][f"{prediction}/risks"]).filter(like="risk").astype(float)
-        assert new.to_numpy() == pytest.approx(old.to_numpy(), abs=1e-3), job
+        assert api.result(again)["model_sha256"] == api.json(f"{job}/model")["sha256"]
+        old = risks(recorded["served"][f"{prediction}/risks"])
+        assert risks(api.get(f"{again}/risks").text) == pytest.approx(old, abs=1e-3), job
+
+
+def test_an_old_jobs_model_can_be_downloaded_and_kept(upgraded):
+    api, recorded = upgraded
+    new = visits(1)
+    for prediction, job in recorded["predictions"].items():
+        file = api.get(f"{job}/model").raise_for_status().content
+        model = fscore.Model.from_json(file)
+        old = risks(recorded["served"][f"{prediction}/risks"])
+        assert risks(model.apply(new)[0].to_csv()) == pytest.approx(old, abs=1e-3), job
+        kept = api.post("/models", json={"job_id": job.removeprefix("/jobs/")})
+        if model.holds_rows:
+            expect(kept, 422, "holds_rows")
+        else:
+            assert api.get(f"/models/{expect(kept, 201)['id']}/file").content == file
 
 
 def test_unfinished_jobs_end_as_a_new_one_does(upgraded):

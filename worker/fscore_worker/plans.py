@@ -4,17 +4,16 @@ from collections import UserDict
 from typing import Any
 from uuid import UUID
 
+from fscore.jobs.evaluation import EvaluationPlan
 from fscore.jobs.job import JobPlan
 from fscore.jobs.plan import Plan
 from fscore.jobs.prediction import PredictionPlan
-from fscore.jobs.released import refit_model
-from fscore.result import Result
+from fscore.models.model import Model
 from fscore.spec import Spec
 from fscore.studies.plan import StudyPlan
 from fscore.studies.spec import StudySpec
-from fscore.tables.profile import ReadOptions
 from fscore.tables.table import Table
-from fscore_store.resources import datasets, jobs
+from fscore_store.resources import datasets, job_models, models
 from fscore_store.resources.audit import Caller
 from fscore_store.sql.database import Database, Row
 
@@ -27,7 +26,7 @@ class _Tables(UserDict[str, Table]):
         self._db, self._caller = db, caller
 
     def __missing__(self, id: str) -> Table:
-        self[id] = Table.load(datasets.content(self._db, self._caller, UUID(id), "table"))
+        self[id] = datasets.table(self._db, self._caller, UUID(id))
         return self[id]
 
     def holdout(self, spec: Spec) -> Table | None:
@@ -39,12 +38,14 @@ def build(db: Database, job: Row) -> Plan[Any]:
     tables = _Tables(db, caller)
     if job.kind == "study":
         return StudyPlan(StudySpec.model_validate_json(job.spec), tables)
-    table = tables[str(job.dataset_id)]
     if job.kind == "job":
         spec = Spec.model_validate_json(job.spec)
-        return JobPlan(spec, table, tables.holdout(spec))
-    training = tables[str(jobs.get(db, caller, "job", job.parent_id).dataset_id)]
-    result = Result.model_validate_json(jobs.document(db, caller, "job", job.parent_id))
-    model = refit_model(result, training, tables.holdout(result.provenance.spec))
-    options = ReadOptions(**table.profile.read.model_dump(exclude={"format", "skipped", "decimal"}))
-    return PredictionPlan(model, datasets.content(db, caller, job.dataset_id, "original"), options)
+        return JobPlan(spec, tables[str(job.dataset_id)], tables.holdout(spec))
+    # A model reads the original bytes by its own schema, not as the upload typed them.
+    source = datasets.content(db, caller, job.dataset_id, "original")
+    options, limits = datasets.read_options(db, caller, job.dataset_id), db.settings.table_limits
+    if job.kind == "evaluation":
+        model = Model.from_json(models.file(db, caller, job.model_id))
+        return EvaluationPlan(model, source, options, limits)
+    model = Model.from_json(job_models.file(db, caller, job.parent_id), max_bytes=None)
+    return PredictionPlan(model, source, options, limits)

@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from fscore.models.evaluation import Evaluation
 from fscore.result import Result
 from fscore_store.resources import datasets, events, jobs
 from fscore_store.resources.audit import Caller
@@ -10,11 +11,10 @@ from fscore_store.sql.database import Database, Row
 
 def panel_data(db: Database, caller: Caller, id: UUID) -> bytes:
     from fscore.jobs import exports
-    from fscore.tables.table import Table
 
     result = Result.model_validate_json(jobs.document(db, caller, "job", id))
-    table = datasets.content(db, caller, jobs.get(db, caller, "job", id).dataset_id, "table")
-    return exports.panel_data(result, Table.load(table))
+    table = datasets.table(db, caller, jobs.get(db, caller, "job", id).dataset_id)
+    return exports.panel_data(result, table)
 
 
 def job_report(db: Database, caller: Caller, id: UUID) -> str:
@@ -32,6 +32,13 @@ def study_report(db: Database, caller: Caller, id: UUID) -> str:
     return study.study_report(
         StudyResult.model_validate_json(jobs.document(db, caller, "study", id))
     )
+
+
+def evaluation_report(db: Database, caller: Caller, id: UUID) -> str:
+    from fscore.reports import evaluation
+
+    document = jobs.document(db, caller, "evaluation", id)
+    return evaluation.evaluation_report(Evaluation.model_validate_json(document))
 
 
 def convergence_chart(db: Database, job: Row, run: str | None, after: int) -> str:

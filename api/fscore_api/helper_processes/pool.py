@@ -1,5 +1,6 @@
 """Run CPU work in a short-lived child process, so that it never stalls other requests."""
 
+import gc
 import logging
 import multiprocessing
 import multiprocessing.forkserver
@@ -34,8 +35,11 @@ _FORK_SERVER_GONE = 255
 _PRELOADED = [
     "__main__",
     "fscore_api.helper_processes.documents",
+    "fscore_api.helper_processes.model_files",
     "fscore_api.helper_processes.submissions",
     "fscore_api.helper_processes.uploads",
+    "fscore.models.model",
+    "fscore.reports.evaluation",
     "fscore.reports.job",
     "fscore.reports.study",
     "fscore.jobs.exports",
@@ -164,6 +168,7 @@ def _run_in_helper(
     signal.alarm(settings.helper_seconds)  # with no handler, this ends the process
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(3)  # below requests, but not so low that busy workers starve it
+    gc.freeze()  # a full collection would visit all the imports, and copy their pages
     logs.configure(settings.log_level)
     db = Database(settings)
     try:

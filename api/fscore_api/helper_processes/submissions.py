@@ -19,8 +19,8 @@ from fscore.studies import spec as studies
 from fscore.tables.profile import Profile
 from fscore_api.disclosure import audited_refusals
 from fscore_api.http.bodies import validate
-from fscore_api.schemas import JobRequest, PredictRequest, StudyRequest
-from fscore_store.resources import datasets, jobs
+from fscore_api.schemas import EvaluateRequest, JobRequest, PredictRequest, StudyRequest
+from fscore_store.resources import datasets, jobs, models
 from fscore_store.resources.audit import Caller
 from fscore_store.resources.jobs import Submission
 from fscore_store.sql.database import Database
@@ -53,7 +53,7 @@ def plain_job(db: Database, caller: Caller, body: bytes) -> CheckedRequest | Non
         return None
     if datasets.profile_bytes(db, caller, request.dataset_id) > PLAIN_PROFILE_BYTES:
         return None
-    profile = _profile(db, caller, request.dataset_id)
+    profile = datasets.profile(db, caller, request.dataset_id)
     names = {n for each in texts.values() for n in ([each] if isinstance(each, str) else each)}
     if names - {column.name for column in profile.columns}:
         return None
@@ -63,7 +63,7 @@ def plain_job(db: Database, caller: Caller, body: bytes) -> CheckedRequest | Non
 def job(db: Database, caller: Caller, body: bytes) -> CheckedRequest:
     request = validate(JobRequest, body)
     inputs = [request.dataset_id, *_holdout(request)]
-    return _job(db, caller, request, [_profile(db, caller, id) for id in inputs])
+    return _job(db, caller, request, [datasets.profile(db, caller, id) for id in inputs])
 
 
 def _job(
@@ -81,7 +81,7 @@ def _job(
 def study(db: Database, caller: Caller, body: bytes) -> CheckedRequest:
     request = validate(StudyRequest, body)
     ids = {each.dataset_id: datasets.parse_id(each.dataset_id) for each in request.datasets}
-    profiles = {text: _profile(db, caller, id) for text, id in ids.items()}
+    profiles = {text: datasets.profile(db, caller, id) for text, id in ids.items()}
     names = [
         each.name or datasets.get(db, caller, ids[each.dataset_id]).name
         for each in request.datasets
@@ -103,15 +103,36 @@ def prediction(db: Database, caller: Caller, job_id: UUID, body: bytes) -> Check
     dataset_id = request.dataset_id
     result = Result.model_validate_json(jobs.document(db, caller, "job", job_id))
     with audited_refusals(db, caller, [("job", job_id), ("dataset", dataset_id)]):
-        spec_checks.check_prediction(result, _profile(db, caller, dataset_id))
+        profile = datasets.profile(db, caller, dataset_id)
+        if file := jobs.stored_model(db, caller, job_id):
+            _check_columns(file, profile)
+        else:
+            spec_checks.check_prediction(result, profile)
     training = jobs.get(db, caller, "job", job_id).dataset_id
     inputs = {dataset_id, training, *_holdout(result.provenance.spec)}
     work = Submission("prediction", ["predict"], inputs, dataset_id=dataset_id, parent_id=job_id)
     return _checked(work, request)
 
 
+def evaluation(db: Database, caller: Caller, model_id: UUID, body: bytes) -> CheckedRequest:
+    request = validate(EvaluateRequest, body)
+    dataset_id, file = request.dataset_id, models.file(db, caller, model_id)
+    with audited_refusals(db, caller, _datasets([dataset_id])):
+        _check_columns(file, datasets.profile(db, caller, dataset_id))
+    work = Submission("evaluation", ["evaluate"], {dataset_id}, None, dataset_id, model_id=model_id)
+    return _checked(work, request)
+
+
+def _check_columns(model_file: bytes, profile: Profile) -> None:
+    from fscore.models.inputs.names import Placement
+    from fscore.models.model import Model
+
+    columns = Model.from_json(model_file, max_bytes=None).file.columns
+    Placement.of([column.name for column in profile.columns], columns, ()).require_all()
+
+
 def _checked(work: Submission, request: Record) -> CheckedRequest:
-    asked = [work.kind, str(work.parent_id), request.model_dump(mode="json")]
+    asked = [work.kind, str(work.parent_id or work.model_id), request.model_dump(mode="json")]
     return CheckedRequest(
         work, hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
     )
@@ -124,10 +145,6 @@ def _datasets(ids: Iterable[UUID]) -> list[tuple[str, UUID]]:
 def _holdout(spec: Spec) -> list[UUID]:
     id = spec.holdout.dataset_id if spec.holdout else None
     return [datasets.parse_id(id)] if id else []
-
-
-def _profile(db: Database, caller: Caller, id: UUID) -> Profile:
-    return Profile.model_validate_json(datasets.content(db, caller, id, "profile"))
 
 
 def _check_workload(db: Database, masks: int) -> None:

@@ -17,7 +17,6 @@ from fscore_store.sql.database import Database
 def store(db: Database, caller: Caller, file: SharedFile, name: str, options: ReadOptions) -> UUID:
     """The same bytes and options give the same dataset, unless a release reads them otherwise."""
     from fscore.tables.reading import read_table
-    from fscore.tables.table import Table
 
     original = file.read()
     upload = hashlib.sha256(options.model_dump_json(exclude_none=True).encode())
@@ -28,10 +27,10 @@ def store(db: Database, caller: Caller, file: SharedFile, name: str, options: Re
         table = read_table(original, options, db.settings.table_limits)
         for earlier in datasets.readings(db, caller, upload.hexdigest()):
             with suppress(InputError, NotFoundError):  # from a newer release, or just deleted
-                if table.reads_as(Table.load(datasets.content(db, caller, earlier.id, "table"))):
+                if table.reads_as(datasets.table(db, caller, earlier.id)):
                     dataset = dataset or datasets.reuse(db, caller, earlier.fingerprint)
         dataset = dataset or datasets.add(
-            db, caller, fingerprint, name, table.profile, original, table.dump()
+            db, caller, fingerprint, name, table.profile, original, table.dump(), options
         )
     id: UUID = dataset.id
     return id

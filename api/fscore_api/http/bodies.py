@@ -14,10 +14,13 @@ from starlette.types import Message
 from fscore.errors import InputError
 from fscore.schema import Record
 from fscore_api.problems import MAX_LISTED_ERRORS, Refusal
+from fscore_api.schemas import MAX_NAME_LENGTH
 
 M = TypeVar("M", bound=Record)
 
+JSON, FORM = "application/json", "multipart/form-data"
 MAX_JSON_VALUES = 200_000
+FORM_OVERHEAD_BYTES = 2**16
 
 Declared = Annotated[M, WrapValidator(lambda given, _validate: given)]
 """A route's body, for OpenAPI alone. FastAPI would validate megabytes on the event loop."""
@@ -27,6 +30,19 @@ class InvalidBodyError(InputError):
     """Faulty fields, in a form that a helper can send back."""
 
     faults: Sequence[dict[str, Any]]
+
+
+def media_type(request: Request, *allowed: str) -> str:
+    """The one of these that the body has, or a refusal."""
+    for each in allowed:
+        if request.headers.get("content-type", "").lower().startswith(each):
+            return each
+    raise Refusal(415, "wrong_content_type", f"Send Content-Type: {' or '.join(allowed)}.")
+
+
+def printable(name: str) -> str:
+    """A name that users gave, as it can be stored and shown."""
+    return "".join(filter(str.isprintable, name))[:MAX_NAME_LENGTH]
 
 
 def capped(request: Request, limit: int, overhead: int = 0) -> Request:
@@ -56,19 +72,22 @@ async def _next_piece(request: Request) -> Message:
     raise Refusal(408, "stalled", detail)
 
 
-def parse(body: bytes) -> Any:
-    """Unlike FastAPI's parser, this one refuses NaN, broken Unicode and nesting past 200."""
+def check_values(body: bytes) -> None:
+    """Refuse a body that would take long to parse on the event loop."""
     if max(body.count(b","), body.count(b"[") + body.count(b"{")) > MAX_JSON_VALUES:
         detail = f"The body has over {MAX_JSON_VALUES:,} values. Name columns by patterns."
         raise Refusal(413, "too_large", detail)
+
+
+def parse(body: bytes) -> Any:
+    """Unlike FastAPI's parser, this one refuses NaN, broken Unicode and nesting past 200."""
     try:
         return from_json(body.decode(json.detect_encoding(body)), allow_inf_nan=False)
     except ValueError as error:
-        raise Refusal(422, "invalid_json", f"The body is not valid JSON: {error}.") from None
+        raise InputError("invalid_json", f"The body is not valid JSON: {error}.") from None
 
 
 def validate(model: type[M], body: bytes) -> M:
-    """For a body that `parse` has passed."""
     try:
         request: M = _validator(model).validate_python(parse(body))
     except ValidationError as error:

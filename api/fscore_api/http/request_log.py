@@ -13,6 +13,8 @@ from fscore_api.problems import problem
 
 log = logging.getLogger("fscore.api")
 
+_ID_FIELDS = {"datasets": "dataset_id", "models": "model_id"}
+
 
 class RequestLog:
     """ASGI middleware. It logs a request's route, never its path or query, which users write."""
@@ -59,7 +61,8 @@ class RequestLog:
         if caller := state.get("caller"):
             fields["key_id"] = caller.key_id
         if id := subject(scope):
-            fields["dataset_id" if route.startswith("/datasets") else "job_id"] = id
+            collection = "jobs" if status == 202 else route.partition("/")[2].partition("/")[0]
+            fields[_ID_FIELDS.get(collection, "job_id")] = id
         log.info("request", extra=fields)
 
 

@@ -11,6 +11,7 @@ from fscore.tables.profile import ReadOptions
 from fscore_api.access import TheCaller, TheService, guarded_router
 from fscore_api.helper_processes import uploads
 from fscore_api.helper_processes.pool import SharedFile
+from fscore_api.http.bodies import printable
 from fscore_api.problems import Refusal, documented
 from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit
 from fscore_api.schemas import Dataset, DatasetSummary, Page
@@ -53,7 +54,7 @@ async def upload_dataset(
         raise Refusal(422, "invalid_request", "Give the options as form fields, not in the URL.")
     if (upload.file.size or 0) > (limit := service.db.settings.max_upload_bytes):
         raise Refusal(413, "too_large", f"The file exceeds the limit of {limit:,} bytes.")
-    name = "".join(filter(str.isprintable, upload.file.filename or ""))[:255]
+    name = printable(upload.file.filename or "")
     options = ReadOptions(**upload.model_dump(exclude={"file"}))
     file = SharedFile(upload.file.file)
     id = await service.helpers.run(uploads.store, caller, file, name, options)
@@ -82,7 +83,7 @@ def get_dataset(id: UUID, service: TheService, caller: TheCaller) -> Response:
 
 @router.delete("/{id}", status_code=204, responses=documented(403, 404))
 def delete_dataset(id: UUID, service: TheService, caller: TheCaller) -> None:
-    """Erase a dataset with every job, study and prediction that reads it, running or not."""
+    """Erase a dataset with all the work that reads it, running or not. Kept models stay."""
     datasets.delete(service.db, caller, id)
 
 

@@ -1,5 +1,6 @@
 """Responses that are files. Each is entered in the audit trail before it is sent."""
 
+from typing import Any
 from uuid import UUID
 
 from fastapi import Response
@@ -12,6 +13,10 @@ from fscore_store.resources.audit import Caller
 from fscore_store.states import JobKind
 
 _NO_SCRIPTS = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:"
+MODEL_FILE = {"type": "object", "description": "A model file.", "additionalProperties": True}
+MODEL_RESPONSE: dict[int | str, dict[str, Any]] = {
+    200: {"content": {"application/json": {"schema": MODEL_FILE}}}
+}
 
 
 class CSVResponse(Response):
@@ -32,6 +37,12 @@ async def export(
     await run_in_threadpool(audit.record_access, service.db, caller, "export", kind, id)
     disposition = f'attachment; filename="{name}-{id}.csv"'
     return CSVResponse(content, headers={"Content-Disposition": disposition})
+
+
+async def model(service: Service, caller: Caller, kind: str, id: UUID, file: bytes) -> Response:
+    await run_in_threadpool(audit.record_access, service.db, caller, "export", kind, id)
+    disposition = f'attachment; filename="model-{id}.json"'
+    return Response(file, 200, {"Content-Disposition": disposition}, "application/json")
 
 
 async def report(

@@ -14,6 +14,7 @@ from fscore_api.problems import documented
 from fscore_api.routes import files, lifecycle, progress
 from fscore_api.routes.lifecycle import SUBMISSION_ERRORS, Submitter
 from fscore_api.schemas import Job, JobRequest, PredictionJob, PredictRequest
+from fscore_store.resources import job_models, jobs
 
 router = guarded_router("/jobs", "jobs")
 
@@ -52,8 +53,16 @@ async def get_job_data(id: UUID, service: TheService, caller: TheCaller) -> Resp
 
 @router.get("/{id}/predictions", response_class=files.CSVResponse, responses=documented(404, 409))
 async def get_job_predictions(id: UUID, service: TheService, caller: TheCaller) -> Response:
-    """Each row's fold, outcome and out-of-fold risk."""
+    """Each row's fold, outcome and out-of-fold risk. The hold-out's rows follow."""
     return await files.export(service, caller, "job", id, "predictions")
+
+
+@router.get("/{id}/model", responses=files.MODEL_RESPONSE | documented(404, 409))
+async def get_job_model(id: UUID, service: TheService, caller: TheCaller) -> Response:
+    """The model file. That of k-NN or SVM consists of the table's rows."""
+    file = await run_in_threadpool(jobs.stored_model, service.db, caller, id)
+    file = file or await service.helpers.run(job_models.file, caller, id)
+    return await files.model(service, caller, "job", id, file)
 
 
 @router.post(

@@ -1,4 +1,4 @@
-"""What jobs, studies and predictions share: submit, list, follow, cancel, fetch and delete."""
+"""What all queued work shares: submit, list, follow, cancel, fetch and delete."""
 
 import json
 from collections.abc import Awaitable, Callable
@@ -66,8 +66,8 @@ Submitter = Annotated[_Submitter, Depends()]
 
 
 def _describe(job: Row) -> bytes:
-    """A `Job`, a `Study` or a `PredictionJob`. The spec may be megabytes, so it stays text."""
-    own = {"dataset_id": job.dataset_id, "job_id": job.parent_id}
+    """The `Status` of its kind. The spec may be megabytes, so it stays text."""
+    own = {"dataset_id": job.dataset_id, "job_id": job.parent_id, "model_id": job.model_id}
     fields = {
         "id": job.id,
         "state": job.state,

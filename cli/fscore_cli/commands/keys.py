@@ -21,7 +21,9 @@ def keys() -> None:
     help="A key sees only its project's data. A new name makes a new project.",
 )
 @click.option("--name", default="", help="Who or what the key is for.")
-@click.option("--read-only", is_flag=True, help="It may not upload, run, cancel or delete.")
+@click.option(
+    "--read-only", is_flag=True, help="It may score, but not upload, run, cancel or delete."
+)
 def create_key(project: str, name: str, read_only: bool) -> None:
     """Make a key and print it. Only its hash is kept, so it cannot be shown again."""
     if not project.strip():

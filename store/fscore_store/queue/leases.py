@@ -117,7 +117,9 @@ def _conclude(connection: sa.Connection, job: Row, endings: Sequence[Ending | No
             return end(connection, job.id, "failed", ending)
         if isinstance(ending, Combined):
             result = {"document": ending.result.model_dump_json(), "rows": ending.rows}
-            connection.execute(sa.insert(results), {"job_id": job.id, **result})
+            connection.execute(
+                sa.insert(results), {"job_id": job.id, "model": ending.model, **result}
+            )
             return end(connection, job.id, "succeeded")
     return None
 

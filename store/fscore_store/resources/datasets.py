@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from uuid import UUID
 
 import sqlalchemy as sa
 
-from fscore.tables.profile import Profile
+from fscore.tables.profile import Profile, ReadOptions
 from fscore_store.errors import FAULTS, NotFoundError
 from fscore_store.resources import audit, jobs
 from fscore_store.resources.audit import Caller
@@ -19,7 +19,10 @@ from fscore_store.sql import schema
 from fscore_store.sql.database import Database, Row
 from fscore_store.sql.schema import chunks, datasets, inputs, new_id, now
 
-Part = Literal["original", "table", "profile"]
+if TYPE_CHECKING:
+    from fscore.tables.table import Table
+
+Part = Literal["original", "table", "profile", "options"]
 
 CHUNK_BYTES = 4 * 2**20
 
@@ -50,6 +53,7 @@ def add(
     profile: Profile,
     original: bytes,
     table: bytes,
+    options: ReadOptions,
 ) -> Row:
     """Store a dataset, which appears only once it is whole.
 
@@ -59,6 +63,7 @@ def add(
         "original": original,
         "table": table,
         "profile": profile.model_dump_json().encode(),
+        "options": options.model_dump_json().encode(),
     }
     description = {
         "project_id": caller.project_id,
@@ -106,6 +111,25 @@ def content(db: Database, caller: Caller, id: UUID, part: Part) -> bytes:
     return whole.getvalue()
 
 
+def profile(db: Database, caller: Caller, id: UUID) -> Profile:
+    return Profile.model_validate_json(content(db, caller, id, "profile"))
+
+
+def table(db: Database, caller: Caller, id: UUID) -> "Table":
+    from fscore.tables.table import Table  # the API imports this module, and loads no table
+
+    return Table.load(content(db, caller, id, "table"))
+
+
+def read_options(db: Database, caller: Caller, id: UUID) -> ReadOptions:
+    """Those that were given with the upload, for reading its original bytes again."""
+    if given := content(db, caller, id, "options"):
+        return ReadOptions.model_validate_json(given)
+    # An older dataset has only what was found, and its decimal mark was found from all rows.
+    found = profile(db, caller, id).read
+    return ReadOptions(**found.model_dump(include=ReadOptions.model_fields.keys() - {"decimal"}))
+
+
 def profile_bytes(db: Database, caller: Caller, id: UUID) -> int:
     """0 if the project has no such dataset."""
     size = sa.select(sa.func.sum(sa.func.length(chunks.c.content))).join(datasets)
@@ -123,7 +147,7 @@ def parse_id(text: str) -> UUID:
 
 
 def delete(db: Database, caller: Caller, id: UUID) -> None:
-    """Erase the dataset and every job, study and prediction that reads it."""
+    """Erase the dataset and all the work that reads it. Models that were kept stay."""
 
     def hide(connection: sa.Connection) -> None:
         lock_project(connection, caller.project_id)

@@ -1,4 +1,4 @@
-"""Jobs, studies and predictions: one table, from submission to deletion."""
+"""Jobs, studies, predictions and evaluations: one table, from submission to deletion."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -16,7 +16,17 @@ from fscore_store.resources import audit, events
 from fscore_store.resources.audit import Caller
 from fscore_store.resources.keys import lock_project
 from fscore_store.sql.database import Database, Row
-from fscore_store.sql.schema import datasets, inputs, jobs, new_id, now, results, runs, totals
+from fscore_store.sql.schema import (
+    datasets,
+    inputs,
+    jobs,
+    models,
+    new_id,
+    now,
+    results,
+    runs,
+    totals,
+)
 from fscore_store.states import JobKind, State
 
 ACTIVE = jobs.c.finished_at.is_(None)
@@ -52,6 +62,7 @@ class Submission(NamedTuple):
     spec: str | None = None
     dataset_id: UUID | None = None
     parent_id: UUID | None = None
+    model_id: UUID | None = None
 
 
 def submit(
@@ -74,6 +85,7 @@ def submit(
             state="queued",
             dataset_id=work.dataset_id,
             parent_id=work.parent_id,
+            model_id=work.model_id,
             idempotency_key=idempotency_key,
             request_sha256=request_sha256,
             runs=len(work.labels),
@@ -112,6 +124,12 @@ def rows(db: Database, caller: Caller, kind: JobKind, id: UUID) -> bytes:
             "not_validated", "This job predicted no rows. Run one with outer_folds of 2 or more."
         )
     return content
+
+
+def stored_model(db: Database, caller: Caller, id: UUID) -> bytes | None:
+    """A finished job's model file, unless the job's release stored none."""
+    file: bytes | None = _result(db, caller, "job", id, "model")[0]
+    return file
 
 
 def cancel(db: Database, caller: Caller, kind: JobKind, id: UUID) -> Row:
@@ -180,7 +198,11 @@ def _find(
 
 
 def _result(
-    db: Database, caller: Caller, kind: JobKind, id: UUID, part: Literal["document", "rows"]
+    db: Database,
+    caller: Caller,
+    kind: JobKind,
+    id: UUID,
+    part: Literal["document", "rows", "model"],
 ) -> Row:
     with db.read() as connection:
         job = _find(connection, caller, kind, id)
@@ -213,7 +235,13 @@ def _meaning(work: Row | Submission) -> object:
     """What is asked, with today's defaults: a digest changes whenever a spec gains a field."""
     model = StudySpec if work.kind == "study" else Spec
     spec = work.spec and model.model_validate_json(work.spec).model_dump(mode="json")
-    return work.kind, work.dataset_id, work.parent_id, json.dumps(spec, sort_keys=True)
+    return (
+        work.kind,
+        work.dataset_id,
+        work.parent_id,
+        work.model_id,
+        json.dumps(spec, sort_keys=True),
+    )
 
 
 def _check_room(db: Database, connection: sa.Connection, caller: Caller, work: Submission) -> None:
@@ -247,3 +275,5 @@ def _check_inputs(connection: sa.Connection, caller: Caller, work: Submission) -
         raise NotFoundError.of("dataset", missing.pop())
     if work.parent_id:
         _find(connection, caller, "job", work.parent_id)
+    if work.model_id and not connection.scalar(sa.select(models.c.id).filter_by(id=work.model_id)):
+        raise NotFoundError.of("model", work.model_id)

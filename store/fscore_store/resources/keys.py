@@ -11,7 +11,7 @@ from fscore.errors import InputError
 from fscore_store.errors import NotFoundError
 from fscore_store.resources.audit import Caller
 from fscore_store.sql.database import Database, Row
-from fscore_store.sql.schema import datasets, inputs, jobs, keys, new_id, now, projects
+from fscore_store.sql.schema import datasets, inputs, jobs, keys, models, new_id, now, projects
 
 DEFAULT_PROJECT = "default"
 MIN_LENGTH = 16
@@ -73,15 +73,16 @@ def find(db: Database, key: str) -> Row | None:
 
 
 def may_still_read(db: Database, caller: Caller, id: UUID | None) -> bool:
-    """Whether the key is not revoked, and this dataset or work, if one is given, not deleted."""
+    """Whether the key is not revoked, and the dataset, model or work with this id not deleted."""
     query = sa.select(keys.c.id).where(keys.c.id == caller.key_id, keys.c.revoked_at.is_(None))
     if id:
         whole = datasets.c.fingerprint.is_not(None)
         dataset = sa.exists().where(datasets.c.id == id, whole)
+        model = sa.exists().where(models.c.id == id)
         hidden_input = (
             sa.select(inputs).join(datasets).where(inputs.c.job_id == id, ~whole).exists()
         )
-        query = query.where(dataset | (sa.exists().where(jobs.c.id == id) & ~hidden_input))
+        query = query.where(dataset | model | (sa.exists().where(jobs.c.id == id) & ~hidden_input))
     with db.read() as connection:
         return connection.scalar(query) is not None
 

@@ -133,7 +133,7 @@ class Database:
                 postgres.try_disk(connection)
 
     def page(
-        self, table: sa.Table, *where: sa.ColumnElement[bool], before: UUID | None, limit: int
+        self, table: sa.FromClause, *where: sa.ColumnElement[bool], before: UUID | None, limit: int
     ) -> tuple[list[Row], UUID | None]:
         """Rows from newest to oldest, and the cursor of the next page if there is one."""
         query = sa.select(table).where(*where).order_by(table.c.id.desc()).limit(limit + 1)

@@ -96,7 +96,7 @@ datasets = Table(
     Index("datasets_listed", "project_id", "id"),
 )
 
-# A dataset's `original`, `table` and `profile`, in pieces: both databases cap a value at 1 GB.
+# The parts of a dataset, such as its `original`, in pieces: both databases cap a value at 1 GB.
 chunks = Table(
     "chunks",
     metadata,
@@ -104,6 +104,24 @@ chunks = Table(
     Column("part", sa.Text, primary_key=True),
     Column("number", sa.Integer, primary_key=True),
     Column("content", sa.LargeBinary, nullable=False),
+)
+
+# A model that is kept by itself, and so outlives the job and the table that it came from.
+models = Table(
+    "models",
+    metadata,
+    _id(),
+    _project(),
+    _created(),
+    Column("name", sa.Text, nullable=False),
+    Column("sha256", sa.Text, nullable=False),
+    Column("job_id", sa.Uuid),  # no foreign key: the job may be gone
+    _count("size"),
+    Column("summary", sa.Text, nullable=False),  # JSON
+    Column("columns", sa.Text, nullable=False),  # JSON
+    Column("file", sa.LargeBinary, nullable=False),
+    UniqueConstraint("project_id", "sha256", "name", name="models_content"),
+    Index("models_listed", "project_id", "id"),
 )
 
 jobs = Table(
@@ -115,6 +133,7 @@ jobs = Table(
     Column("state", sa.Text, nullable=False),
     Column("dataset_id", sa.Uuid),
     Column("parent_id", ForeignKey("jobs.id", ondelete="CASCADE")),  # a prediction's job
+    Column("model_id", ForeignKey("models.id")),  # an evaluation's model
     Column("idempotency_key", sa.Text),
     Column("request_sha256", sa.Text, nullable=False),
     _count("runs"),  # not counting the combining run, whose number this is
@@ -140,6 +159,7 @@ jobs = Table(
     _partial("jobs_active", "project_id", where="finished_at IS NULL"),
     _partial("jobs_served", "project_id", "served_at", where="served_at IS NOT NULL"),
     _partial("jobs_parent", "parent_id", where="parent_id IS NOT NULL"),
+    _partial("jobs_model", "model_id", where="model_id IS NOT NULL"),
 )
 
 # No cascade from the dataset: it cannot go while anything derived from it remains.
@@ -192,6 +212,7 @@ results = Table(
     _part_of("job"),
     Column("document", sa.Text, nullable=False),  # JSON, with the final mask
     Column("rows", sa.LargeBinary),  # CSV
+    Column("model", sa.LargeBinary),  # a job's model file; see `resources.job_models`
 )
 
 # Sums over all jobs that ended in each state. They outlive deletion, so metrics never fall.

@@ -30,6 +30,9 @@ def test_every_route_keeps_to_the_callers_project_and_rights(service, api):
             "/jobs": {"dataset_id": ids["datasets"], "target": "died"},
             "/studies": study_of(ids["datasets"]),
             "/jobs/{id}/predict": {"dataset_id": own},
+            "/models": {"job_id": ids["jobs"]},
+            "/models/{id}/score": {"rows": [{"age": 70}]},
+            "/models/{id}/evaluate": {"dataset_id": own},
         }
         routes = [
             (method.upper(), route)
@@ -44,7 +47,8 @@ def test_every_route_keeps_to_the_callers_project_and_rights(service, api):
             expect(httpx.request(method, service.url + path, trust_env=False), 401, "no_key")
             expect(stranger.request(method, path, json=body), 401, "bad_key")
             allowed = reader.request(method, path, json=body)
-            assert allowed.status_code == (200 if method == "GET" else 403), route
+            reads = method == "GET" or route.endswith("/score")
+            assert allowed.status_code == (200 if reads else 403), route
             outsider = api.request(method, path, json=body)
             if "{" in route or body:
                 expect(outsider, 404, "not_found")

@@ -48,9 +48,9 @@ def test_generated_requests(service, api):
 def exercise(operation, service, api, ids):
     slow = operation.path.endswith("/report")
 
-    @hypothesis.seed(0)
+    @hypothesis.seed(service.mode)  # so that each stack gets other requests
     @hypothesis.settings(
-        max_examples=40 if operation.body else 3 if slow else 10,
+        max_examples=25 if operation.body else 2 if slow else 6,
         deadline=None,
         database=None,
         phases=[hypothesis.Phase.generate],
@@ -79,5 +79,5 @@ def aim_at_real_things(case, ids):
         entries = case.body.get("datasets")
         for entry in entries if isinstance(entries, list) else [case.body]:
             if isinstance(entry, dict):
-                real = {"dataset_id": ids["datasets"], "target": "died"}
+                real = {"dataset_id": ids["datasets"], "job_id": ids["jobs"], "target": "died"}
                 entry.update({name: real[name] for name in real.keys() & entry.keys()})

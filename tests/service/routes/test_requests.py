@@ -10,9 +10,19 @@ from uuid import uuid4
 
 import pytest
 
+import fscore
 from fscore_api.schemas import Dataset
 from fscore_store.resources import datasets
-from tests.service.calls import ENDLESS, QUICK, Calls, expect, iterations, patients_csv, study_of
+from tests.service.calls import (
+    ENDLESS,
+    KEEPABLE,
+    QUICK,
+    Calls,
+    expect,
+    iterations,
+    patients_csv,
+    study_of,
+)
 from tests.service.fixtures import on_embedded
 from tests.service.stack import running, until
 
@@ -119,6 +129,8 @@ def test_limits():
         "max_queued_jobs": 2,
         "max_queued_runs": 10,
         "max_streams": 2,
+        "max_models": 1,
+        "max_score_rows": 3,
     }
     with (
         running("embedded", workers=0, **limits) as service,
@@ -156,13 +168,24 @@ def test_limits():
         expect(api.post(f"{job}/cancel"), 200)
         api.start("/jobs", body)
 
+        file = {"file": fscore.fit(patients_csv(), target="died", **KEEPABLE).to_json()}
+        model = expect(api.post("/models", files=file), 201)
+        assert expect(api.post("/models", files=file), 201) == model
+        expect(api.post("/models", files=file, data={"name": "b"}), 422, "too_many_models")
+        expect(other.post("/models", files=file), 201)
+        score = f"/models/{model['id']}/score"
+        expect(api.post(score, json={"rows": [{}] * 3}), 200)
+        expect(api.post(score, json={"rows": [{}] * 4}), 422, "too_many_rows")
+        expect(api.post(score, json={"rows": [{"age": "7" * 1000}]}), 413, "too_large")
+        assert status_before_the_body(service, api.key, "/models") == 413
 
-def status_before_the_body(service, key):
+
+def status_before_the_body(service, key, path="/datasets"):
     """Announce a large upload, send none of it, and read the answer."""
     with socket.create_connection(("127.0.0.1", service.port), timeout=60) as connection:
         connection.sendall(
-            f"POST /datasets HTTP/1.1\r\nHost: fscore\r\nAuthorization: Bearer {key}\r\n"
+            f"POST {path} HTTP/1.1\r\nHost: fscore\r\nAuthorization: Bearer {key}\r\n"
             "Content-Type: multipart/form-data; boundary=b\r\n"
-            "Content-Length: 9000000\r\n\r\n".encode()
+            "Content-Length: 900000000\r\n\r\n".encode()
         )
         return int(connection.recv(1000).split()[1])

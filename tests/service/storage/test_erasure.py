@@ -12,7 +12,7 @@ from alembic.config import Config
 
 from fscore_migrations.revisions import upgrade
 from fscore_store.errors import NotFoundError
-from fscore_store.resources import datasets, jobs
+from fscore_store.resources import datasets, jobs, models
 from fscore_store.sql import schema
 from fscore_store.sql.database import Database
 from tests.service.calls import Calls, expect, patients_csv
@@ -137,7 +137,9 @@ def test_postgres_keeps_no_value_in_its_statistics_even_from_before_the_upgrade(
 
     upgrade(db)
     assert not sampled(analyze=False)
+    file = secret.encode()
     for key in "ab":
         work = jobs.Submission("job", [secret], {project.dataset}, secret)
         jobs.submit(db, project.caller, work, secret, secret + key)
+        models.add(db, project.caller, models.NewModel(secret, key, None, secret, secret, file))
     assert not sampled(analyze=True)

@@ -139,5 +139,6 @@ function files(path, tables) {
     el("button.primary", { onclick: openReport }, "Open the report"),
     saver("report", "html", "Save the report"),
     Object.entries(tables).map(([name, title]) => saver(name, "csv", `${title} (CSV)`)),
+    path.includes("jobs/") && saver("model", "json", "Model (JSON)"),
   );
 }
