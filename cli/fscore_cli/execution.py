@@ -13,8 +13,9 @@ import click
 from fscore.jobs.plan import Combined, Plan
 from fscore.result import BestPanel, OnIteration, Point
 from fscore.schema import Record
-from fscore_cli.client import Client, S, Work
+from fscore_cli.client import Client
 from fscore_cli.client.connection import FIRST_CONTACT_SECONDS
+from fscore_cli.client.work import S, Work
 from fscore_cli.paths import INPUT, OUTPUT
 from fscore_cli.terminal import Bar
 

@@ -1,123 +1,46 @@
 """A typed client of the HTTP service."""
 
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from math import isfinite
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 from uuid import UUID, uuid4
 
-import httpx
-from httpx_sse import EventSource
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json, to_jsonable_python
 
+from fscore.models.evaluation import Evaluation
+from fscore.models.scores import Scores
 from fscore.result import Prediction, Result
-from fscore.schema import Record
 from fscore.spec import Spec
 from fscore.studies.result import StudyResult
 from fscore.studies.spec import StudySpec
 from fscore.tables.profile import ReadOptions
 from fscore_api.schemas import (
-    Convergence,
     Dataset,
-    IterationEvent,
+    EvaluationJob,
     Job,
+    KeptModel,
+    ModelSummary,
+    Page,
     PredictionJob,
-    RestartEvent,
-    StateEvent,
     Status,
     Study,
 )
 from fscore_cli.client.connection import Connection, ServiceError, WorkError, parse, service_url
 from fscore_cli.client.credentials import key_for
+from fscore_cli.client.work import Event, R, S, Work
 
 if TYPE_CHECKING:
+    from fscore.models.model import Model
     from fscore.tables.sources import Source
 
 __all__ = ["Client", "Event", "ServiceError", "Work", "WorkError"]
 
-S = TypeVar("S", bound=Status)
-R = TypeVar("R", bound=Record)
 Id = UUID | str
-Event = IterationEvent | StateEvent | RestartEvent
 
-_EVENTS: dict[str, type[Event]] = {
-    "iteration": IterationEvent,
-    "state": StateEvent,
-    "restart": RestartEvent,
-}
-_ENDED = ("succeeded", "failed", "cancelled")
-_LOST = (httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError)
-_RECONNECT_SECONDS = 0.2
-_SILENCE = httpx.Timeout(45, connect=10)
-"""A stream that misses three keep-alives is dead."""
-
-
-@dataclass(frozen=True)
-class Work(Generic[S, R]):
-    """A job, a study or a prediction on the service."""
-
-    id: UUID
-    _path: str
-    _status: type[S]
-    _result: type[R]
-    _connection: Connection
-
-    def status(self, wait: float = 0) -> S:
-        """Its state and progress, once it has ended or `wait` seconds have passed."""
-        timeout = httpx.Timeout(wait + 30, connect=10)
-        response = self._connection.send(
-            lambda http: http.get(self._path, params={"wait": wait}, timeout=timeout)
-        )
-        return parse(self._status, response.content)
-
-    def events(self) -> Iterator[Event]:
-        """Every event once, from the first to the last state, across lost connections."""
-        last = "0"
-
-        def connect(http: httpx.Client) -> httpx.Response:
-            url, resume = f"{self._path}/events", {"Last-Event-ID": last}
-            request = http.build_request("GET", url, headers=resume, timeout=_SILENCE)
-            return http.send(request, stream=True)
-
-        while True:
-            with closing(self._connection.send(connect)) as response, suppress(*_LOST):
-                for sent in EventSource(response).iter_sse():
-                    last = sent.id or last
-                    if sent.event in _EVENTS:
-                        yield (event := parse(_EVENTS[sent.event], sent.data))
-                        if isinstance(event, StateEvent) and event.state in _ENDED:
-                            return
-            time.sleep(_RECONNECT_SECONDS)
-
-    def convergence(self, run: str | int = 0, after: int = -1) -> Convergence:
-        """A run's iterations later than `after`, and its best panel so far, even once cancelled.
-
-        `run` is a label or a number. The panel is not validated. A prediction has no such runs.
-        """
-        url, params = f"{self._path}/convergence", {"run": str(run), "after": str(after)}
-        response = self._connection.send(lambda http: http.get(url, params=params))
-        return parse(Convergence, response.content)
-
-    def result(self) -> R:
-        """Wait for the end. Work that failed or was cancelled raises a `WorkError`."""
-        while (status := self.status(wait=30)).state not in _ENDED:
-            pass
-        if status.error:
-            raise WorkError(status.error.code, status.error.detail)
-        if status.state == "cancelled":
-            raise WorkError("cancelled", "The work was cancelled on the service.")
-        return parse(self._result, self.download("result"))
-
-    def download(self, name: str) -> bytes:
-        """A route below it, such as `report`, `data`, `predictions`, `runs` or `risks`."""
-        return self._connection.send(lambda http: http.get(f"{self._path}/{name}")).content
-
-    def cancel(self) -> S:
-        response = self._connection.send(lambda http: http.post(f"{self._path}/cancel"))
-        return parse(self._status, response.content)
+_JSON = {"Content-Type": "application/json"}
 
 
 class Client:
@@ -190,8 +113,69 @@ class Client:
 
     def delete_dataset(self, id: Id) -> None:
         """Erase a dataset and all the work on it. One that is already gone is no error."""
+        self._delete(f"datasets/{UUID(str(id))}")
+
+    def keep_model(self, job_id: Id, name: str = "") -> KeptModel:
+        """Keep a finished job's model, so that it outlives the job and its table."""
+        body = {"job_id": str(job_id), "name": name}
+        return parse(KeptModel, self.connection.send(lambda h: h.post("models", json=body)).content)
+
+    def upload_model(
+        self, model: "Model | PathLike[str] | str | bytes", name: str = ""
+    ) -> KeptModel:
+        """Keep an `fscore.Model`, or a model file given as its path or its bytes."""
+        if isinstance(model, PathLike | str):
+            name, model = name or Path(model).name, Path(model).read_bytes()
+        content = model if isinstance(model, bytes) else model.to_json()
+        response = self.connection.send(
+            lambda http: http.post("models", params={"name": name}, content=content, headers=_JSON)
+        )
+        return parse(KeptModel, response.content)
+
+    def models(self) -> Iterator[ModelSummary]:
+        """The project's models, newest first."""
+        path: str | None = "models"
+        while path:
+            page = parse(Page[ModelSummary], self._get(path))
+            yield from page.items
+            path = f"models?cursor={page.next}" if page.next else None
+
+    def model(self, id: Id) -> KeptModel:
+        """A kept model's hash, validated score and columns."""
+        return parse(KeptModel, self._get(_model_path(id)))
+
+    def download_model(self, id: Id) -> bytes:
+        """A kept model's file, which `fscore.Model.from_json` reads."""
+        return self._get(f"{_model_path(id)}/file")
+
+    def score(self, model_id: Id, rows: Iterable[Mapping[str, Any]]) -> Scores:
+        """Score dicts from column to value at once. None and NaN are missing values."""
+        plain = [{name: _cell(value) for name, value in row.items()} for row in rows]
+        path, body = f"{_model_path(model_id)}/score", to_json({"rows": plain})
+        response = self.connection.send(lambda http: http.post(path, content=body, headers=_JSON))
+        return parse(Scores, response.content)
+
+    def evaluate(
+        self, model_id: Id, dataset_id: Id, idempotency_key: str | None = None
+    ) -> Work[EvaluationJob, Evaluation]:
+        """Queue the measuring of a kept model's performance and drift on a later dataset."""
+        path, body = f"{_model_path(model_id)}/evaluate", {"dataset_id": dataset_id}
+        return self.evaluation(self._post(path, body, idempotency_key, EvaluationJob))
+
+    def evaluation(self, id: Id) -> Work[EvaluationJob, Evaluation]:
+        """An evaluation that was submitted earlier."""
+        return self._work("evaluations", id, EvaluationJob, Evaluation)
+
+    def delete_model(self, id: Id) -> None:
+        """Erase a kept model and its evaluations. One that is already gone is no error."""
+        self._delete(_model_path(id))
+
+    def _get(self, path: str) -> bytes:
+        return self.connection.send(lambda http: http.get(path)).content
+
+    def _delete(self, path: str) -> None:
         try:
-            self.connection.send(lambda http: http.delete(f"datasets/{UUID(str(id))}"))
+            self.connection.send(lambda http: http.delete(path))
         except ServiceError as error:
             if error.code != "not_found":
                 raise
@@ -204,3 +188,18 @@ class Client:
         json, once = to_jsonable_python(body), {"Idempotency-Key": key or str(uuid4())}
         response = self.connection.send(lambda http: http.post(path, json=json, headers=once))
         return parse(status, response.content).id
+
+
+def _model_path(id: Id) -> str:
+    return f"models/{UUID(str(id))}"
+
+
+def _cell(value: Any) -> Any:
+    """A value of Python, NumPy or pandas as JSON can hold it."""
+    if str(value) in ("nan", "NaT", "<NA>") and not isinstance(value, str):
+        return None
+    if isinstance(value, Real) and not isinstance(value, Integral):
+        return float(value) if isfinite(value) else str(value)
+    if hasattr(value, "dtype"):
+        return str(value) if value.dtype.kind == "M" else value.item()
+    return value
