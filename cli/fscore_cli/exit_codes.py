@@ -16,6 +16,7 @@ EXIT_CODES = (
     "Exit codes: 0 done, 1 the work failed or was cancelled on the server, 2 bad input, "
     "3 the server cannot be reached or refuses the key, 130 interrupted."
 )
+LOCAL_EXIT_CODES = "Exit codes: 0 done, 1 out of memory, 2 bad input, 130 interrupted."
 
 
 @contextmanager

@@ -6,6 +6,8 @@ import click
 
 COMMANDS = {
     "select": "Choose and validate a panel of columns from a table.",
+    "predict": "Give each row of a table its risk, by a model file.",
+    "evaluate": "Measure a model's performance and drift on a later table.",
     "study": "Compare algorithms on one or more tables.",
     "demo": "Start the service, run a job on a sample table, and stop.",
     "serve": "Serve the API; with no broker, run the workers too.",

@@ -10,6 +10,8 @@ import click
 from pydantic import BaseModel
 
 from fscore.errors import InputError
+from fscore.schema import parse
+from fscore.tables.profile import ReadOptions
 
 Fields = dict[str, Any]
 Schema = dict[str, Any]
@@ -80,6 +82,11 @@ def given_fields(spec_file: Path | None, values: Mapping[str, Any]) -> Fields:
             *outer, name = option.path
             (typed.setdefault(outer[0], {}) if outer else typed)[name] = option.field(given)
     return fields | typed
+
+
+def read_options(values: Mapping[str, Any]) -> ReadOptions:
+    """For a command whose only fields are these."""
+    return parse(ReadOptions, given_fields(None, values))
 
 
 def take(fields: Fields, model: type[BaseModel]) -> Fields:

@@ -1,4 +1,4 @@
-"""What `select`, `study` and `demo` show. Users' text never carries markup or escape codes."""
+"""What the commands show. Users' text never carries markup or escape codes."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,9 +11,10 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from fscore.models.evaluation import Evaluation
 from fscore.notes import Note
 from fscore.reports.formatting import BASELINES, METRICS, count, interval, num, significant
-from fscore.result import Estimate, Point, Result
+from fscore.result import Estimate, Point, Prediction, Result
 from fscore.studies.result import StudyResult, Untested
 
 MAX_NAMES = 60
@@ -129,6 +130,44 @@ def show_study(result: StudyResult) -> None:
         apart = f"Mean ranks {test.critical_difference:.2f} or more apart differ."
         console.print(plain(f"Friedman p = {test.p_value:.2g}. {apart}"))
     _notes(console, result.notes)
+
+
+def show_prediction(prediction: Prediction, scored: int) -> None:
+    """On standard error, since the risks may be on standard output."""
+    console = Console(stderr=True)
+    reasons = " The others' flags say why they have no risk." * (scored < prediction.rows)
+    console.print(plain(f"Scored {scored:,} of {count(prediction.rows, 'row')}.{reasons}"))
+    _notes(console, prediction.notes)
+
+
+def show_evaluation(evaluation: Evaluation) -> None:
+    console, rows = Console(), evaluation.rows
+    evaluated = f"{rows.evaluated:,} of {count(rows.total, 'row')} have a risk and an outcome"
+    console.print(plain(f"Model for {evaluation.target}: {evaluated}", "bold"))
+    estimates = {"This table": evaluation.performance, "Expected": evaluation.validated}
+    scores = [
+        [title, num(estimate.score), interval(estimate.interval), count(estimate.rows)]
+        for title, estimate in estimates.items()
+        if estimate
+    ]
+    if evaluation.performance:
+        _table(console, ["", METRICS[evaluation.metric][0], "95% interval", "Rows"], scores)
+    # What has changed comes first, so that a wide panel's cut hides none of it.
+    columns = sorted(evaluation.drift, key=lambda drift: drift.status == "stable")
+    drifts = [
+        [
+            each.name,
+            each.status,
+            num(each.psi),
+            f"{each.missing:.0%}",
+            f"{each.training_missing:.0%}",
+        ]
+        for each in [*columns[:MAX_NAMES], *evaluation.risk_drift]
+    ]
+    _table(console, ["Drift", "", "PSI", "Missing", "In training"], drifts)
+    if rest := columns[MAX_NAMES:]:
+        console.print(plain(f"and {len(rest):,} more (see --json)"))
+    _notes(console, evaluation.notes)
 
 
 def _table(console: Console, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -34,7 +34,8 @@ def test_here_and_on_a_server_it_gives_pythons_result_and_the_same_files(
     printed, saved = [], []
     for place in ([], ["--server", embedded.url]):
         paths = {
-            name: tmp_path / f"{name}{len(place)}" for name in ("data", "predictions", "report")
+            name: tmp_path / f"{name}{len(place)}"
+            for name in ("data", "predictions", "report", "model")
         }
         outputs = [f"--{name}={path}" for name, path in paths.items()]
         done = select(table, "--holdout", later, "--json", *outputs, *place, key=key)

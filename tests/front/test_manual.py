@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -44,3 +45,23 @@ def test_the_python_example(embedded, key, table, monkeypatch):
     exec(example("From Python"), names := {"url": embedded.url})
     assert "lactate" in names["result"].features
     assert len(names["risks"].splitlines()) == 11
+
+
+@pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="needs curl and jq")
+def test_from_a_job_to_a_monitored_model(embedded, key, http, table, monkeypatch):
+    monkeypatch.chdir(table.parent)
+    monkeypatch.setenv("FSCORE_API_KEY", key)
+    patients(10, seed=1).to_csv("new_patients.csv", index=False)
+    patients(200, seed=2).to_csv("next_quarter.csv", index=False)
+    page = (DOCS / "how-to" / "use-a-model.md").read_text()
+    page = page.replace("--max-features 5", "--algorithm filter --repeats 1")
+    page = page.replace('"max_features": 5', '"algorithm": "filter", "repeats": 1')
+    shell, python = (re.findall(rf"```{kind}\n(.*?)```", page, re.S) for kind in ("sh", "python"))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"URL": embedded.url, "no_proxy": "*", "PATH": path}
+    printed = subprocess.check_output(["bash", "-euo", "pipefail", "-c", "".join(shell)], env=env)
+    assert b'"contributions"' in printed
+    assert "lactate" in Path("drift.html").read_text()
+    exec("".join(python), names := {"url": embedded.url})
+    assert 0 < names["patient"].risk < 1
+    assert names["evaluation"].performance.rows > 190

@@ -11,6 +11,8 @@ from functools import partial
 import psutil
 import pytest
 
+import fscore
+
 FSCORE = ["-m", "fscore_cli"]
 
 
@@ -22,6 +24,13 @@ def packages_loaded(*arguments, env=None):
 
 def test_help_loads_no_numeric_stack():
     assert packages_loaded("--help") & {"click", "numpy", "pydantic", "sqlalchemy"} == {"click"}
+
+
+@pytest.mark.parametrize("classifier", ["logistic", "random_forest", "knn"])
+def test_predict_loads_neither_numba_nor_scikit_learn(table, tmp_path, classifier):
+    spec = {"algorithm": "filter", "classifier": classifier, "outer_folds": 0}
+    fscore.fit(table, target="died", **spec).save(model := tmp_path / "model.json")
+    assert packages_loaded("predict", model, table) & {"pandas", "numba", "sklearn"} == {"pandas"}
 
 
 def test_a_job_on_a_server_loads_nothing_that_runs_jobs(embedded, table):

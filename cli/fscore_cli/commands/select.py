@@ -31,6 +31,11 @@ COUNT_SECONDS = 0.5
         *execution.common_options(),
         click.Option(["--data"], type=OUTPUT, help="Save the table cut down to the panel, as CSV."),
         click.Option(["--predictions"], type=OUTPUT, help="Save the out-of-fold risks, as CSV."),
+        click.Option(
+            ["--model"],
+            type=OUTPUT,
+            help="Save the model file. That of k-NN or SVM contains the training rows.",
+        ),
         click.Option(["--holdout"], type=INPUT, help="Score the final model on this other table."),
         *model_options(Question, Search, Spec, ReadOptions),
     ],
@@ -64,7 +69,7 @@ def select(
     if "target" not in fields:
         raise click.UsageError("Name the outcome's column with --target.")
     options, spec = parse(ReadOptions, take(fields, ReadOptions)), parse(Spec, fields)
-    outputs = {name: values[name] for name in ("report", "data", "predictions")}
+    outputs = {name: values[name] for name in ("report", "data", "predictions", "model")}
     check_outputs(outputs, [file, holdout, spec_file])
     if outputs["predictions"] and not spec.outer_folds:
         raise InputError("no_predictions", "--predictions needs --outer-folds of 2 or more.")
@@ -86,7 +91,8 @@ def _locally(
     from fscore.jobs.local import plan_job
 
     plan = plan_job(file, fields | {"holdout": holdout} if holdout else fields)
-    (result, predictions, _), points = execution.run_locally(plan, threads, bar)
+    combined, points = execution.run_locally(plan, threads, bar)
+    result = combined.result
 
     def make(name: str) -> bytes:
         if name == "report":
@@ -95,7 +101,9 @@ def _locally(
             return job_report(result, points).encode()
         if name == "data":
             return panel_data(result, plan.cohort.training.table)
-        return predictions or b""
+        if name == "model":
+            return plan.model(combined).to_json()
+        return combined.rows or b""
 
     return Finished(result, make)
 
