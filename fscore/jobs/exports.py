@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from fscore.cohort.cohort import Patients
-from fscore.result import Prediction, Result
+from fscore.result import Result
 from fscore.tables.export import write_csv
 from fscore.tables.lookup import ColumnLookup
 from fscore.tables.table import Table
@@ -37,13 +36,6 @@ def stacked_csv(parts: Sequence[pd.DataFrame]) -> bytes:
     """One part below the other. Whole numbers stay whole beside the cells that a part lacks."""
     whole = [part.astype(dict.fromkeys(part.select_dtypes("int64"), "Int64")) for part in parts]
     return write_csv(pd.concat(whole))
-
-
-def risks_csv(risks: pd.DataFrame, prediction: Prediction) -> bytes:
-    """What `Model.apply` gives, between each row's number and the model's hash."""
-    numbered = pd.DataFrame({"row": np.arange(1, len(risks) + 1)})
-    frame = pd.concat([numbered, risks.reset_index(drop=True)], axis=1)
-    return write_csv(frame.assign(model_sha256=prediction.model_sha256))
 
 
 def _with_identifiers(table: Table, names: Iterable[str | None]) -> pd.DataFrame:

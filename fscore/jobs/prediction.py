@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fscore.jobs.exports import risks_csv
+import numpy as np
+import pandas as pd
+
 from fscore.jobs.plan import Combined
 from fscore.models.model import Model
 from fscore.result import OnIteration, Prediction
+from fscore.tables.export import write_csv
 from fscore.tables.limits import Limits
 from fscore.tables.profile import ReadOptions
 
@@ -32,3 +35,10 @@ class PredictionPlan:
     def combine(self, outputs: Sequence[bytes]) -> Combined[Prediction]:
         prediction, _, rows = outputs[0].partition(b"\n")
         return Combined(Prediction.model_validate_json(prediction), rows)
+
+
+def risks_csv(risks: pd.DataFrame, prediction: Prediction) -> bytes:
+    """What `Model.apply` gives, between each row's number and the model's hash."""
+    numbered = pd.DataFrame({"row": np.arange(1, len(risks) + 1)})
+    frame = pd.concat([numbered, risks.reset_index(drop=True)], axis=1)
+    return write_csv(frame.assign(model_sha256=prediction.model_sha256))

@@ -27,10 +27,11 @@ def test_help_loads_no_numeric_stack():
 
 
 @pytest.mark.parametrize("classifier", ["logistic", "random_forest", "knn"])
-def test_predict_loads_neither_numba_nor_scikit_learn(table, tmp_path, classifier):
+def test_predict_loads_neither_numba_nor_scikit_learn_nor_scipy(table, tmp_path, classifier):
     spec = {"algorithm": "filter", "classifier": classifier, "outer_folds": 0}
     fscore.fit(table, target="died", **spec).save(model := tmp_path / "model.json")
-    assert packages_loaded("predict", model, table) & {"pandas", "numba", "sklearn"} == {"pandas"}
+    loaded = packages_loaded("predict", model, table)
+    assert loaded & {"pandas", "numba", "sklearn", "scipy"} == {"pandas"}
 
 
 def test_a_job_on_a_server_loads_nothing_that_runs_jobs(embedded, table):

@@ -37,7 +37,7 @@ def predict(
 
     A row that gets no risk has the reason in its `flags`. Notes go to standard error.
     """
-    from fscore.jobs.exports import risks_csv
+    from fscore.jobs.prediction import risks_csv
     from fscore.models.model import load_model
 
     options = read_options(values)
