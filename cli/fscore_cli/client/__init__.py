@@ -33,12 +33,15 @@ from fscore_cli.client.credentials import key_for
 from fscore_cli.client.work import Event, R, S, Work
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from fscore.models.model import Model
     from fscore.tables.sources import Source
 
 __all__ = ["Client", "Event", "ServiceError", "Work", "WorkError"]
 
 Id = UUID | str
+Row = Mapping[str, Any]
 
 _JSON = {"Content-Type": "application/json"}
 
@@ -148,9 +151,9 @@ class Client:
         """A kept model's file, which `fscore.Model.from_json` reads."""
         return self._get(f"{_model_path(id)}/file")
 
-    def score(self, model_id: Id, rows: Iterable[Mapping[str, Any]]) -> Scores:
-        """Score dicts from column to value at once. None and NaN are missing values."""
-        plain = [{name: _cell(value) for name, value in row.items()} for row in rows]
+    def score(self, model_id: Id, rows: "Iterable[Row] | Row | pd.DataFrame") -> Scores:
+        """Score a DataFrame, or dicts from column to value, at once. None and NaN are missing."""
+        plain = [{name: _cell(value) for name, value in row.items()} for row in _rows(rows)]
         path, body = f"{_model_path(model_id)}/score", to_json({"rows": plain})
         response = self.connection.send(lambda http: http.post(path, content=body, headers=_JSON))
         return parse(Scores, response.content)
@@ -192,6 +195,14 @@ class Client:
 
 def _model_path(id: Id) -> str:
     return f"models/{UUID(str(id))}"
+
+
+def _rows(given: Any) -> Iterable[Row]:
+    if hasattr(given, "columns"):
+        from fscore.tables.formats.frames import with_named_index
+
+        given = with_named_index(given).to_dict("records")
+    return [given] if isinstance(given, Mapping) else given
 
 
 def _cell(value: Any) -> Any:
