@@ -13,7 +13,7 @@ import pytest
 import sqlalchemy as sa
 
 import fscore
-from fscore_store.resources import datasets, keys, models
+from fscore_store.resources import datasets, jobs, keys, models
 from fscore_store.resources.audit import Caller
 from fscore_store.sql import schema
 from fscore_store.sql.database import Database
@@ -82,6 +82,19 @@ def test_a_model_outlives_its_job_and_table_and_takes_its_evaluations_with_it(ap
         (action, "model") for action in ("create", "create", "export", "score", "delete")
     ]
     assert [action for action, _ in trail(api, "evaluation")] == ["run", "read", "read", "delete"]
+
+
+def test_a_job_that_was_stored_without_a_model_gets_one_and_keeps_it(service, api, fitted):
+    api.result(job := api.submit(api.upload(), KEEPABLE))
+    id, owner = UUID(job.removeprefix("/jobs/")), Caller(keys.find(service.db, api.key).project_id)
+    with service.db.write() as connection:
+        connection.execute(sa.update(schema.results).filter_by(job_id=id).values(model=None))
+    narrow = {"dataset_id": api.upload(b"age,died\n61,no\n72,yes\n")}
+    for _ in range(2):  # without its model, and then with it
+        expect(api.post(f"{job}/predict", json=narrow), 422, "missing_column")
+        file = api.get(f"{job}/model").content
+        assert jobs.stored_model(service.db, owner, id) == file
+    assert fscore.Model.from_json(file).score([ROW]).rows == fitted.score([ROW]).rows
 
 
 def test_retention_erases_a_jobs_model_and_evaluations_but_no_kept_model(service, api):
