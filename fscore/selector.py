@@ -225,16 +225,17 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
             X = self._checked(X, reset=False)
         panel = _dense(X.iloc[:, support] if isinstance(X, pd.DataFrame) else X[:, support])
         batch = self.model_.reader.read(panel.set_axis(self.model_.features, axis=1))
-        for note in batch.notes:
-            critical = note.severity == "critical"
+        notes, withheld = batch.notes, (batch.states == RESCALED).any()
+        for note in notes:
+            many = note.code == "other_scale" and note.severity == "critical"
             unclear = note.code in ("other_unit", "ambiguous_date")
-            withheld = note.code == "column_shifted" and (batch.states == RESCALED).any()
-            if unclear or withheld or (note.code == "other_scale" and critical):
+            if many or unclear or (withheld and note.code == "column_shifted"):
                 raise InputError(note.code, note.message)
+        for note in notes:
             if note.code == "other_scale":
                 message = f"Values of {listing(note.columns)} far from training's were clamped."
                 warnings.warn(message, ScoringWarning, stacklevel=3)
-            elif critical:
+            elif note.severity == "critical":
                 warnings.warn(f"{note.code}: {note.message}", ScoringWarning, stacklevel=3)
         return self.model_.file.fitted.predict(batch.values)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, Self, Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from fscore.models.contributions import MAX_COLUMNS, Explainer
 from fscore.models.file import ModelFile, read_document
 from fscore.models.inputs.batch import Batch
 from fscore.models.inputs.reader import InputReader, Rows
+from fscore.models.output import output_frame
 from fscore.models.scores import MAX_MODEL_BYTES, ScoredRow, Scores
 from fscore.result import Prediction, Result
 from fscore.schema import parse
@@ -125,24 +126,18 @@ class Model:
         columns = file.outcome.predicted_columns(predictions, file.priors, file.metric)
         if contributions:
             columns |= self._contribution_columns(batch, predictions)
-        if batch.refused.any():
-            columns = {name: _blanked(column, batch) for name, column in columns.items()}
-        columns["flags"] = batch.flag_texts()
-        named = {
-            f"{name} (table)" if name in columns or name in ("row", "model_sha256") else name: cells
-            for name, cells in batch.identifiers.items()
-        }
-        index = (
-            data.index if isinstance(data, pd.DataFrame) and len(data) == len(predictions) else None
-        )
+        rows = len(predictions)
+        by_row = isinstance(data, pd.DataFrame) and not (options and options.transpose)
+        index = cast(pd.DataFrame, data).index if by_row else pd.RangeIndex(rows)
+        frame = output_frame(batch.identifiers, columns, batch.flag_texts(), batch.refused, index)
         prediction = Prediction(
-            rows=len(predictions),
+            rows=rows,
             classes=file.outcome.classes,
             threshold=file.threshold,
             notes=batch.notes,
             model_sha256=self.sha256,
         )
-        return pd.DataFrame(named | columns, index=index, copy=False), prediction
+        return frame, prediction
 
     def score(self, rows: Sequence[Mapping[str, Any]]) -> Scores:
         """Score dicts from column to value, as `POST /models/{id}/score` does."""
@@ -212,10 +207,6 @@ def load_model(path: str | PathLike[str]) -> Model:
     except OSError as error:
         message = f"The model file {str(path)!r} cannot be read: {error.strerror}."
         raise InputError("unreadable_file", message) from error
-
-
-def _blanked(column: Any, batch: Batch) -> Any:
-    return np.where(batch.refused, np.nan if column.dtype.kind == "f" else None, column)
 
 
 def _plain(cell: Any) -> Any:

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from fscore.outcomes.classification.outcome import Classification
 from fscore.scoring.learners import AnyLearner, Bagging, Knn, Svm
-from fscore.scoring.predictors import AnyPredictor
+from fscore.scoring.predictors import AnyPredictor, trees
 
 LEARNERS = [*(kind() for kind in get_args(AnyLearner)), Svm(kernel="linear")]
 
@@ -43,6 +43,31 @@ def test_deep_trees_are_followed_to_their_leaves():
     assert max(tree.get_depth() for tree in twin.estimators_) > 20
     found = Bagging().export(twin, x, y, 2).predict(x)
     np.testing.assert_allclose(found, twin.predict_proba(x), atol=1e-6)
+
+
+def test_values_at_a_threshold_and_both_zeros_go_left():
+    least = float(np.finfo(np.float32).smallest_subnormal)
+    edges = np.array([-3e8, -1.5, -least, -0.0, 0.0, least, 1.5, 3e8], np.float32)
+    x = np.concatenate([edges, np.nextafter(edges, -np.inf), np.nextafter(edges, np.inf)])
+    for edge in edges:
+        found = stump(0, edge).predict(x[:, None].astype(float))
+        np.testing.assert_array_equal(found[:, 1], x > edge)
+
+
+def test_trees_too_large_for_one_word_give_the_same(monkeypatch):
+    x, y = rows(200, [0, 1])
+    twin = Bagging().estimator(0, len(y)).fit(x, y)
+    packed = Bagging().export(twin, x, y, 2).predict(x)
+    monkeypatch.setattr(trees, "_INDEX_BITS", 0)
+    np.testing.assert_array_equal(Bagging().export(twin, x, y, 2).predict(x), packed)
+
+
+def stump(column, threshold):
+    nodes = {"column": [column, -1, -1], "left": [1, -1, -1], "right": [2, -1, -1], "roots": [0]}
+    parts = {name: np.array(part) for name, part in nodes.items()}
+    return trees.Trees(
+        offsets=np.zeros(2), threshold=np.full(3, threshold), leaves=np.eye(2), **parts
+    )
 
 
 @pytest.mark.parametrize("k", [1, 5, 40])

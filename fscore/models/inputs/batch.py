@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.models.inputs.column import InputColumn
@@ -67,28 +68,23 @@ class Batch:
     def row_flags(self) -> list[list[Flag]]:
         return list(map(self._flags_of, self.states.tolist(), self.empty.tolist()))
 
-    def flag_texts(self) -> Any:
+    def flag_texts(self) -> pa.Array:
         """Each row's flags as one text, which is empty if it has none."""
-        texts = np.full(len(self.states), "", dtype=object)
-        flagged = np.flatnonzero(self.states.any(axis=1))
-        marked = np.column_stack([self.states[flagged], self.empty[flagged]]).astype(np.int8, "C")
-        patterns = marked.view(f"V{marked.shape[1]}").ravel().tolist()
-        spelled = {
-            pattern: "; ".join(map(str, self._flags_of(pattern[:-1], pattern[-1])))
-            for pattern in set(patterns)
-        }
-        texts[flagged] = [spelled[pattern] for pattern in patterns]
-        return texts
+        marked = np.concatenate([self.states, self.empty[:, None]], axis=1, dtype=np.int8)
+        marked, rows = _distinct(marked) if len(marked) >= MIN_ROWS else (marked, None)
+        texts = ["; ".join(map(str, self._flags_of(own[:-1], own[-1]))) for own in marked.tolist()]
+        spelled = pa.array(texts, pa.large_string())
+        return spelled if rows is None else spelled.take(rows)
 
     @property
     def notes(self) -> list[Note]:
         notes = [info("rows_skipped", sentence) for sentence in self.skipped]
         if len(self.values) >= MIN_ROWS:
             notes += shift_notes(self.columns, self.values)
-        if np.count_nonzero(self.states):
-            if empty := int(self.empty.sum()):
-                message = f"{self._some(empty)} no risk, for lack of any of the model's values."
-                notes.append(warning("no_values", message))
+        if empty := int(np.count_nonzero(self.empty)):
+            message = f"{self._some(empty)} no risk, for lack of any of the model's values."
+            notes.append(warning("no_values", message))
+        if len(self.states) > 1 or not _NOTES.keys().isdisjoint(self.states.ravel().tolist()):
             for at in np.flatnonzero(self.states.any(axis=0)).tolist():
                 notes += self._column_notes(at)
         return by_severity(notes) if notes else notes
@@ -111,3 +107,11 @@ class Batch:
     def _some(self, count: int) -> str:
         rows = len(self.states)
         return "The row has" if rows == 1 else f"{count:,} of {rows:,} rows have"
+
+
+def _distinct(marked: Ints) -> tuple[Ints, pa.Array]:
+    """The different rows of a matrix of bytes, and which of them each row is."""
+    (rows, width), cells = marked.shape, pa.py_buffer(np.ascontiguousarray(marked))
+    coded = pa.Array.from_buffers(pa.binary(width), rows, [None, cells]).dictionary_encode()
+    distinct = np.frombuffer(b"".join(coded.dictionary.to_pylist()), np.int8).reshape(-1, width)
+    return distinct, coded.indices

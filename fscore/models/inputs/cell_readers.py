@@ -140,11 +140,12 @@ class NumberReader(CellReader):
         blank = np.isinf(numbers)
         if self._missing:
             blank |= np.isin(numbers, list(self._missing))
-        return np.where(blank, np.nan, numbers), np.zeros(len(numbers), np.int8)
+        values = np.where(blank, np.nan, numbers) if blank.any() else numbers
+        return values, np.zeros(len(numbers), np.int8)
 
     def words(self, words: pa.Array) -> tuple[Floats, Ints]:
         plain = plain_numbers(words)
-        values, states = self.numbers(plain)
+        values, states = self.numbers(plain.copy())
         rest = np.flatnonzero(np.isnan(plain))
         values[rest], states[rest] = split_reads(list(map(self.word, pick(words, rest))))
         return values, states

@@ -32,7 +32,8 @@ class _Contrast:
         self, training: Distribution, values: Floats, levels: Sequence[str | None] | None
     ) -> None:
         self.training, self.rows, self.levels = training, len(values), levels
-        self.known = values[~np.isnan(values)]
+        missing = np.isnan(values)
+        self.known = values.compress(~missing) if missing.any() else values
         self.missing = 1 - len(self.known) / self.rows
         self.trained = max(1.0, training.rows * (1 - training.missing))
         self.expected = np.array(training.shares) / sum(training.shares)

@@ -23,6 +23,7 @@ FlagCode = Literal[
     "no_values",
 ]
 """In the order of the states, from `UNIT_UNCHECKED`."""
+_REFUSALS = get_args(FlagCode)[OTHER_UNIT - 1 :]
 
 
 class Flag(Record):
@@ -33,7 +34,7 @@ class Flag(Record):
     message: str
 
     def __str__(self) -> str:
-        if self.code in get_args(FlagCode)[OTHER_UNIT - 1 :]:
+        if self.code in _REFUSALS:
             return f"{self.code}: {self.message.removesuffix('.')}"
         return f"{self.code}: {self.column}"
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from typing import cast
 
 from fscore.errors import InputError, listing
 from fscore.models.inputs.column import InputColumn
@@ -86,9 +87,9 @@ class Placement:
 
     def require_all(self) -> list[int]:
         """Each column's place, or a refusal that names those that a table lacks."""
+        if None not in self.places:
+            return cast(list[int], self.places)
         lacking = [c.name for c, at in zip(self.columns, self.places, strict=True) if at is None]
-        if not lacking:
-            return [place for place in self.places if place is not None]
         near = self._similar.near(lacking[0])
         hint = f"Did you mean {listing(near, 3)}?" if near else f"It has {listing(self.names)}."
         raise InputError(

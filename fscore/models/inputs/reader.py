@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fscore.arrays import Floats, Ints
+from fscore.arrays import Bools, Floats, Ints
 from fscore.cohort.features import LARGEST
 from fscore.errors import InputError
 from fscore.models.inputs.batch import Batch
@@ -60,9 +60,10 @@ class InputReader:
         measured = np.array([column.kind != "categorical" for column in columns], dtype=bool)
         low, high = bounds or (-np.inf, np.inf)
         self._low, self._high = np.where(measured, low, -np.inf), np.where(measured, high, np.inf)
-        self._lowest = np.array([-np.inf if c.lowest is None else c.lowest for c in columns])
         self._smallest = np.array([column.smallest or 0 for column in columns])
         self._largest = np.array([column.largest or np.inf for column in columns])
+        lowest = [-np.inf if column.lowest is None else column.lowest for column in columns]
+        self._lowest = np.maximum(lowest, -self._largest)
         self._median = np.array([column.distribution.median or np.nan for column in columns])
         self._blank = np.array([CLEAN if c.is_tick_box else IMPUTED for c in columns], np.int8)
         self._needs_values = bool(self._blank.any())
@@ -130,7 +131,7 @@ class InputReader:
     def _read_frame(self, frame: pd.DataFrame, readers: list[CellReader]) -> Batch:
         placement = self._place(frame.columns.tolist())
         places = list(zip(readers, placement.require_all(), strict=True))
-        if frame.size <= FEW_CELLS:
+        if len(frame) * len(placement.names) <= FEW_CELLS:
             rows = frame.to_numpy(dtype=object).tolist()
             reads = [reader.cell(row[at]) for row in rows for reader, at in places]
             values, states = _in_rows(reads, len(readers))
@@ -162,32 +163,37 @@ class InputReader:
 
     def _checked(self, values: Floats, states: Ints, named: Any) -> Batch:
         """Add what the numbers say to what the cells said, and to what their names said."""
-        gaps, sizes = np.isnan(values), np.abs(values)
-        found = gaps * self._blank
-        found[(values < self._low) | (values > self._high)] = CLAMPED
-        off_scale = (sizes > self._largest) | (values < self._lowest)
+        gaps = np.isnan(values)
+        outside = (values < self._low) | (values > self._high)
+        states = np.maximum(states, np.maximum(outside * np.int8(CLAMPED), gaps * self._blank))
+        off_scale = (values > self._largest) | (values < self._lowest)
         off_scale |= (values < self._smallest) & (values > 0)
-        found[off_scale & (states != OTHER_UNIT)] = OTHER_SCALE
-        states = np.maximum(states, found)
+        if np.count_nonzero(off_scale):
+            states[off_scale & (states != OTHER_UNIT)] = OTHER_SCALE
         if named is not None:
             # A header's unit is no fault in a cell that is empty.
             spoken = np.where(gaps & (np.asarray(named) == OTHER_UNIT), CLEAN, named)
             states = np.where(spoken, spoken, states).astype(np.int8)
         if len(values) >= MIN_ROWS:
-            self._mark_rescaled(values, states, len(values) - np.count_nonzero(gaps, axis=0))
+            self._mark_rescaled(values, states, len(values) - _counts(gaps))
         empty = np.logical_and.reduce(gaps, axis=1, initial=self._needs_values)
         refused = empty | np.logical_or.reduce(states >= OTHER_UNIT, axis=1)
-        values = np.minimum(np.maximum(values, -LARGEST), LARGEST)
+        np.minimum(np.maximum(values, -LARGEST, out=values), LARGEST, out=values)
         return Batch(self.columns, self._flags, values, states, empty, refused)
 
     def _mark_rescaled(self, values: Floats, states: Ints, known: Ints) -> None:
         """The one thing that rows learn from each other. It withholds a risk, and changes none."""
-        off, clamped = (np.count_nonzero(states == s, axis=0) for s in (OTHER_SCALE, CLAMPED))
+        off, clamped = _counts(states == OTHER_SCALE), _counts(states == CLAMPED)
         beyond = (off > MANY_OFF_SCALE * known) | (off + clamped > known / 2)
         far = (values > self._median * FAR) | ((values < self._median / FAR) & (values > 0))
-        for at in np.flatnonzero(beyond | (np.count_nonzero(far, axis=0) > known / 2)).tolist():
+        for at in np.flatnonzero(beyond | (_counts(far) > known / 2)).tolist():
             own = states[:, at]
             own[rescaled(self.columns[at], values[:, at]) & (own < OTHER_UNIT)] = RESCALED
+
+
+def _counts(marked: Bools) -> Ints:
+    """In each column. Counting along an axis is many times slower."""
+    return np.array(list(map(np.count_nonzero, marked.T)), np.intp)
 
 
 def _read_series(column: "pd.Series[Any]", reader: CellReader) -> tuple[Floats, Ints]:

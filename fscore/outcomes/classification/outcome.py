@@ -119,7 +119,7 @@ class Classification(Outcome):
     def predicted_columns(
         self, predictions: Floats, priors: Floats, metric: MetricName
     ) -> dict[str, Any]:
-        labels = np.array(self.classes)[METRICS[metric].rule.decide(predictions, priors)]
+        labels = np.array(self.classes, object)[METRICS[metric].rule.decide(predictions, priors)]
         risks = {name: predictions[:, at] for name, at in self.shown_outputs.items()}
         return {"predicted": labels, **risks}
 

@@ -20,17 +20,21 @@ from fscore.stored_arrays import (
 
 LEAF = -1
 MAX_DEPTH = 2_000
+_RANK_BITS, _INDEX_BITS = 32, 31
 _LEVELS_AT_ONCE = 12
 """After this many levels, the rows that have reached a leaf are set aside."""
 
 
 class _Steps(NamedTuple):
-    """Two slots for each node, so that `slot + (x > threshold)` picks the next node's slot."""
+    """The nodes in slots: first the roots, and then each right child just after its sibling."""
 
-    column: Ints
-    threshold: Floats
-    child: Ints
-    """A leaf is its own child."""
+    word: Ints
+    """From the top bit down: the left child's slot, the complement of the threshold's rank, and
+    the column. Adding a value's rank carries into the slot exactly if it is above the threshold.
+    A leaf is its own child, and never carries."""
+    column_bits: int
+    column: Ints | None
+    """Apart from the words, if the trees are so large that those have no room."""
     value: Floats
     """Outputs by slots."""
 
@@ -93,11 +97,13 @@ class Trees(Predictor):
         return 8 * len(self.roots)
 
     def predict(self, x: Floats) -> Floats:
-        starts = np.repeat(np.arange(len(x)) * x.shape[1], len(self.roots))
-        slots = np.tile(2 * self.roots.astype(np.intp), len(x))
-        slots = self._descend(x.astype(np.float32).ravel(), starts, slots, self._depth)
-        reached = self._steps.value.take(slots.reshape(len(x), len(self.roots)), axis=1)
-        sums: Floats = reached.sum(axis=2).T + self.offsets
+        trees, steps = len(self.roots), self._steps
+        cells = _ranks(x).ravel() << steps.column_bits
+        slots = np.arange(trees)[:, None].repeat(len(x), axis=1)
+        starts = (np.arange(len(x)) * x.shape[1])[None].repeat(trees, axis=0)
+        self._descend(cells, starts.ravel(), slots.ravel(), self._depth)
+        # With the trees last, every row is summed in one order, whatever the batch.
+        sums: Floats = steps.value.take(slots.T, axis=1, mode="wrap").sum(axis=2).T + self.offsets
         return softmax(sums) if self.link == "softmax" else sums
 
     def check(self, columns: int, outputs: int) -> None:
@@ -113,19 +119,20 @@ class Trees(Predictor):
         require(np.array_equal(reached, np.arange(nodes)), "a node has no parent, or two")
         require(self._depth <= MAX_DEPTH, f"a tree has more than {MAX_DEPTH:,} levels")
 
-    def _descend(self, cells: Floats, starts: Ints, slots: Ints, levels: int) -> Ints:
-        """Take every pair of a row and a tree down together, a level at a time."""
-        column, threshold, child, _ = self._steps
+    def _descend(self, cells: Ints, starts: Ints, slots: Ints, levels: int) -> None:
+        """Move the slot of every pair of a tree and a row down, a level at a time."""
+        word, bits, column, _ = self._steps
+        mask, shift = np.array((1 << bits) - 1), np.array(bits + _RANK_BITS)
+        words, ranks = np.empty_like(slots), np.empty_like(slots)
         for _level in range(min(levels, _LEVELS_AT_ONCE)):
-            places = column.take(slots, mode="wrap")
+            word.take(slots, None, words, "wrap")
+            places = np.bitwise_and(words, mask, slots) if column is None else column[slots]
             places += starts
-            slots += cells.take(places, mode="wrap") > threshold.take(slots, mode="wrap")
-            slots = child.take(slots, mode="wrap")
-        if levels > _LEVELS_AT_ONCE:
-            going = np.flatnonzero(child.take(slots) != slots)
-            rest = (levels - _LEVELS_AT_ONCE) * bool(len(going))
-            slots[going] = self._descend(cells, starts[going], slots[going], rest)
-        return slots
+            words += cells.take(places, None, ranks, "wrap")
+            np.right_shift(words, shift, slots)
+        if levels > _LEVELS_AT_ONCE and len(going := np.flatnonzero(word[slots] >> shift != slots)):
+            self._descend(cells, starts[going], rest := slots[going], levels - _LEVELS_AT_ONCE)
+            slots[going] = rest
 
     @cached_property
     def _depth(self) -> int:
@@ -136,9 +143,25 @@ class Trees(Predictor):
 
     @cached_property
     def _steps(self) -> _Steps:
-        leaf, own = self.column == LEAF, np.arange(len(self.column))
-        children = np.column_stack([np.where(leaf, own, side) for side in (self.left, self.right)])
-        value = np.zeros((len(self.offsets), 2 * len(own)))
-        value[:, 2 * own[leaf]] = self.leaves.T
-        column = self.column.clip(0).astype(np.intp).repeat(2)
-        return _Steps(column, self.threshold.repeat(2), 2 * children.ravel(), value)
+        leaf = self.column == LEAF
+        children = np.column_stack([self.left[~leaf], self.right[~leaf]]).ravel()
+        nodes = np.concatenate([self.roots, children])
+        slot = np.empty(len(nodes), np.int64)
+        slot[nodes] = np.arange(len(nodes))
+        value = np.zeros((len(self.offsets), len(nodes)))
+        value[:, slot[leaf]] = self.leaves.T
+        child = np.where(leaf, slot, slot.take(self.left, mode="clip"))
+        gap = np.where(leaf, 0, 2**_RANK_BITS - 1 - _ranks(self.threshold))
+        word = (child << _RANK_BITS | gap)[nodes]
+        column = self.column.clip(0)[nodes].astype(np.intp)
+        bits = int(column.max()).bit_length()
+        if bits + len(nodes).bit_length() > _INDEX_BITS:
+            return _Steps(word, 0, column, value)
+        return _Steps(word << bits | column, bits, None, value)
+
+
+def _ranks(values: Floats) -> Ints:
+    """Each value's place among all numbers of single precision."""
+    bits = values.astype(np.float32, order="C").view(np.int32).astype(np.int64)
+    # The bits are a sign and a size. The two zeros get one rank.
+    return np.where(bits < 0, -bits, bits + 2**31)

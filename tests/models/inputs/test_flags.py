@@ -39,7 +39,7 @@ def test_a_cell_in_another_unit_gets_no_risk():
     batch = reader.read([{"x": cell} for cell in cells])
     assert codes(batch) == [[], [], [], ["other_unit"], ["other_unit"], ["other_scale"]]
     assert batch.refused.tolist() == [False] * 3 + [True] * 3
-    assert "takes mg/dl" in batch.flag_texts()[3]
+    assert "takes mg/dl" in batch.flag_texts().tolist()[3]
     assert ("other_unit", "critical", "x") in notes(batch)
 
 

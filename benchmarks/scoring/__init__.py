@@ -1,0 +1,1 @@
+"""How long a stored model takes to score new patients."""
