@@ -27,7 +27,6 @@ from fscore.cohort.cohort import Cohort
 from fscore.errors import InputError, ScoringWarning, listing
 from fscore.jobs.job import JobPlan
 from fscore.jobs.local import run_plan
-from fscore.models.inputs.flags import RESCALED
 from fscore.outcomes.classification.metrics import METRICS, ClassMetric
 from fscore.outcomes.metric import MetricName
 from fscore.result import Result
@@ -225,11 +224,9 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
             X = self._checked(X, reset=False)
         panel = _dense(X.iloc[:, support] if isinstance(X, pd.DataFrame) else X[:, support])
         batch = self.model_.reader.read(panel.set_axis(self.model_.features, axis=1))
-        notes, withheld = batch.notes, (batch.states == RESCALED).any()
-        for note in notes:
+        for note in (notes := batch.notes):
             many = note.code == "other_scale" and note.severity == "critical"
-            unclear = note.code in ("other_unit", "ambiguous_date")
-            if many or unclear or (withheld and note.code == "column_shifted"):
+            if many or note.code in ("other_unit", "risks_withheld", "ambiguous_date"):
                 raise InputError(note.code, note.message)
         for note in notes:
             if note.code == "other_scale":

@@ -9,10 +9,10 @@ from fscore.cohort.later import LaterTable
 from fscore.errors import listing
 from fscore.jobs.plan import Combined
 from fscore.models.evaluation import Drift, EvaluatedRows, Evaluation
-from fscore.models.inputs.drift import column_drift, number_drift
+from fscore.models.inputs.drift import MOVED_Z, column_drift, number_drift
 from fscore.models.model import Model
 from fscore.notes import Note, by_severity, warning
-from fscore.result import OnIteration
+from fscore.result import OnIteration, Performance
 from fscore.tables.limits import Limits
 from fscore.tables.profile import ReadOptions
 from fscore.tables.reading import read_cells_and_table, with_defaults
@@ -20,6 +20,8 @@ from fscore.tables.sources import Source
 from fscore.threads import single_threaded
 from fscore.validation.performance import performance_in
 from fscore.validation.verdicts import later_notes
+
+OFF_LEVEL_ODDS = 1.5
 
 
 class EvaluationPlan:
@@ -67,6 +69,7 @@ class EvaluationPlan:
                 if assessed.mixed:
                     performance = performance_in(table, rows, assessed, file.cohort.within(table))
                     notes += later_notes(performance, assessed, expected)
+                    notes += _level_notes(performance, len(np.unique(patients)))
                 else:
                     message = "All rows have one outcome, so performance cannot be measured."
                     notes.append(warning("one_outcome", message, file.outcome.name))
@@ -103,6 +106,21 @@ class EvaluationPlan:
             number_drift(name, file.predictions[at], predictions[:, at])
             for name, at in file.outcome.shown_outputs.items()
         ]
+
+
+def _level_notes(performance: Performance, patients: int) -> Iterator[Note]:
+    """A change of prevalence leaves the score as it was, and makes every risk wrong."""
+    risk, rate = (performance.metrics.get(name) for name in ("mean_risk", "observed_rate"))
+    if not (risk and rate and risk < 1):
+        return
+    odds_ratio = risk * (1 - rate) / (rate * (1 - risk))
+    clear = abs(risk - rate) > MOVED_Z * np.sqrt(risk * (1 - risk) / patients)
+    if clear and max(odds_ratio, 1 / odds_ratio) >= OFF_LEVEL_ODDS:
+        yield warning(
+            "risks_off_level",
+            f"The mean risk is {risk:.1%}, but {rate:.1%} of the rows are cases, so the risks are "
+            f"too {'high' if risk > rate else 'low'}. Fit the model again on recent rows.",
+        )
 
 
 def _drift_notes(columns: list[Drift], risks: list[Drift]) -> Iterator[Note]:

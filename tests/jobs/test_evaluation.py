@@ -90,6 +90,11 @@ def test_a_model_that_stopped_working_is_told_from_too_few_rows():
     assert not codes(few, "critical")
 
 
+def test_a_change_of_prevalence_is_noted():
+    evaluation = fscore.evaluate(model(), patients(400, seed=1, intercept=-1.7))
+    assert [n.code for n in evaluation.notes if "too high" in n.message] == ["risks_off_level"]
+
+
 def test_patients_who_only_now_return_count_once():
     evaluation = fscore.evaluate(model(), visits(1).query("died != 'Unknown'"))
     assert (evaluation.group, evaluation.rows.patients) == ("mrn", 120)

@@ -17,6 +17,7 @@ from fscore.models.inputs.flags import (
     NO_VALUES,
     OTHER_SCALE,
     OTHER_UNIT,
+    RESCALED,
     UNIT_UNCHECKED,
     UNREADABLE,
     UNSEEN_LEVEL,
@@ -30,6 +31,7 @@ MANY_REFUSED = 0.2
 _NOTES = {
     OTHER_UNIT: "other_unit",
     OTHER_SCALE: "other_scale",
+    RESCALED: "risks_withheld",
     AMBIGUOUS_DATE: "ambiguous_date",
     MISSPELT: "misspelt_key",
     UNSEEN_LEVEL: "unseen_levels",
