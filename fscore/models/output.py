@@ -26,7 +26,11 @@ def output_frame(
     columns = {name: _blanked(cells, blank) for name, cells in predicted.items()}
     columns["flags"] = _texts(flags)
     taken = {*columns, "row", "model_sha256"}
-    named = {f"{n} (table)" if n in taken else n: _copied(own) for n, own in identifiers.items()}
+    named = {
+        f"{name} (table)" if name in taken else name: _copied(cells)
+        for name, cells in identifiers.items()
+        if name not in index.names
+    }
     columns = named | columns
     blocks = [(cells, np.array([at])) for at, cells in enumerate(columns.values())]
     frame: pd.DataFrame = create_dataframe_from_blocks(

@@ -70,8 +70,9 @@ def later_notes(later: Estimate, assessed: Assessment, expected: Estimate | None
     drops = list(_later_drops(assessed, expected)) if expected else []
     if doubt := _like_guessing(later, assessed):
         # A few rows prove nothing either way, when the expected score is as likely as chance.
+        halfway = assessed.metric.score(assessed.chance_error(assessed.metric) / 2)
         low, high = later.interval or (0, 0)
-        few = not drops and expected and expected.score and low <= expected.score <= high
+        few = not drops and low <= ((expected and expected.score) or halfway) <= high
         yield Note(
             code="too_few_outcomes" if few else "chance_level",
             severity="warning" if few else "critical",

@@ -88,6 +88,7 @@ def test_a_model_that_stopped_working_is_told_from_too_few_rows():
     few = fscore.evaluate(model(), LATER[:8])
     assert "too_few_outcomes" in codes(few)
     assert not codes(few, "critical")
+    assert not codes(fscore.evaluate(fscore.fit(patients(), **FIELDS), LATER[:8]), "critical")
 
 
 def test_a_change_of_prevalence_is_noted():

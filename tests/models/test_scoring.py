@@ -77,6 +77,13 @@ def test_the_output_is_a_frame_of_its_own(ids):
     assert model.predict(new).columns.name is None
 
 
+def test_an_identifier_in_the_index_stays_there_and_a_series_is_one_row():
+    new, model = patients(3, seed=1).assign(mrn=["a", "b", "c"]), selector().model_
+    expected = model.predict(new)
+    pd.testing.assert_frame_equal(model.predict(new.set_index("mrn")).reset_index(), expected)
+    pd.testing.assert_frame_equal(model.predict(new.iloc[0]), expected[:1])
+
+
 def test_no_rows_give_no_risks():
     for nothing in ([], patients()[:0]):
         assert selector().model_.predict(nothing, contributions=True).shape == (0, 7)

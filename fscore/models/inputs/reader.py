@@ -81,8 +81,8 @@ class InputReader:
         readers = self._cell_readers(options.decimal)
         if isinstance(source, list | tuple):
             return self._read_rows(source, readers)
-        if isinstance(source, Mapping):
-            return self._read_rows([source], readers)
+        if isinstance(source, Mapping | pd.Series):
+            return self._read_rows([dict(source)], readers)
         data = load(source, limits)
         if isinstance(data, pd.DataFrame) and not options.transpose:
             return self._read_frame(with_named_index(data), readers)
