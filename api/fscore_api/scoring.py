@@ -89,5 +89,5 @@ class ModelScorer:
 
 
 def _memory(file_bytes: int) -> int:
-    """About what a parsed model needs. Trees, which grow the most, take 3.6 times their file."""
+    """A generous guess at what a parsed model needs. A forest takes about twice its file."""
     return 4 * file_bytes + 2**20

@@ -102,7 +102,7 @@ def test_the_client_keeps_lists_scores_evaluates_and_deletes(client, model, file
     row = {"age": np.int64(70), "lactate": np.float32(2.5), "ward": pd.NA, "smoker": np.True_}
     rows = [row, row | {"age": np.nan}, row | {"age": np.inf, "seen": pd.Timestamp("2026-01-31")}]
     assert client.score(id, rows) == model.score(rows)
-    assert client.score(id, row) == model.score([row])
+    assert client.score(id, row) == client.score(id, pd.Series(row)) == model.score([row])
     frame = patients(3).assign(mrn=["a", "b", "c"])
     assert client.score(id, frame.set_index("mrn")) == model.score(frame.to_dict("records"))
     evaluation = client.evaluate(id, client.upload("later.csv").id)

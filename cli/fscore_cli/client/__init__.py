@@ -202,7 +202,7 @@ def _rows(given: Any) -> Iterable[Row]:
         from fscore.tables.formats.frames import with_named_index
 
         given = with_named_index(given).to_dict("records")
-    return [given] if isinstance(given, Mapping) else given
+    return [given] if hasattr(given, "items") else given  # a dict or a Series is one row
 
 
 def _cell(value: Any) -> Any:
