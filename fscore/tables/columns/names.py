@@ -126,6 +126,9 @@ def roles(names: Sequence[str]) -> dict[int, Role]:
 
 def _split(names: pa.Array, signs: str) -> pa.Array:
     """Words are made of letters, digits and `signs`."""
-    words = pc.replace_substring_regex(names, r"(\p{Ll})(\p{Lu})", r"\1 \2")
-    words = pc.replace_substring_regex(pc.utf8_lower(words), rf"[^\pL\pN{signs}]+", " ")
+    # Arrow compiles a pattern at each call, which takes milliseconds for Unicode's classes.
+    plain = pc.all(pc.string_is_ascii(names), min_count=0).as_py()
+    hump, word = ("([a-z])([A-Z])", "a-z0-9") if plain else (r"(\p{Ll})(\p{Lu})", r"\pL\pN")
+    words = pc.replace_substring_regex(names, hump, r"\1 \2")
+    words = pc.replace_substring_regex(pc.utf8_lower(words), f"[^{word}{signs}]+", " ")
     return pc.utf8_trim_whitespace(words)
