@@ -8,6 +8,7 @@ from fscore.errors import InputError
 from fscore.fields import JobFields, ReadFields
 from fscore.jobs.evaluation import EvaluationPlan
 from fscore.jobs.local import OnProgress, plan_job, run_plan
+from fscore.methods import rankings
 from fscore.models.evaluation import Evaluation
 from fscore.models.model import Model
 from fscore.optimizers import warmup
@@ -56,7 +57,7 @@ def select(
     >>> len(result.features) <= 3 and result.validation.score > 0.9
     True
     """
-    return run_plan(plan_job(data, fields), threads, progress).result
+    return run_plan(plan_job(data, fields, keeps_model=False), threads, progress).result
 
 
 def fit(
@@ -155,3 +156,4 @@ def warm() -> None:
     """Compile every kernel, or load it from the cache, so that no job waits for that."""
     scoring.warm()
     warmup.warm()
+    rankings.warm()

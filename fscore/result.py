@@ -122,7 +122,7 @@ class Performance(Estimate):
 
 
 class Baseline(Estimate):
-    """A simpler procedure, on the same outer folds with the same classifier."""
+    """A simpler procedure, on the same outer folds."""
 
     n_features: float
     """Mean panel size."""
@@ -138,7 +138,7 @@ class Validation(Performance):
     n_features: float
     """Mean panel size over the outer folds."""
     baselines: dict[str, Baseline]
-    """`all_features` and `filter`."""
+    """`all_features` and `filter`. For an `ensemble`, `additive` is that equation of its panel."""
     stability: float | None
     """Nogueira's index of the folds' panels: 1 is identical, about 0 is chance."""
     frequency: dict[str, float]
@@ -188,6 +188,26 @@ class NumericTerm(Effect):
     """These values count as missing."""
 
 
+class CurveTerm(Record):
+    """Adds an effect that is read off a table, along straight lines between its points.
+
+    Past the first or last value, the effect stays as it is there. It is 0 at the median.
+    """
+
+    kind: Literal["curve"] = "curve"
+    column: str
+    impute: float
+    """The median, which is the value to use when it is missing."""
+    values: list[float]
+    """Ascending, in the column's own units. A date counts days since 1970."""
+    effects: list[Effect]
+    """One for each value."""
+    missing: Effect
+    """Added as well when the value was missing."""
+    missing_values: list[Value] = []
+    """These values count as missing."""
+
+
 class CategoricalTerm(Record):
     """Adds the effect of the row's level, measured against the commonest level."""
 
@@ -203,6 +223,9 @@ class CategoricalTerm(Record):
     """These values count as missing."""
 
 
+Term = NumericTerm | CurveTerm | CategoricalTerm
+
+
 class LogisticModel(Record):
     """The final, calibrated model. Risks are the softmax of the classes' log-odds."""
 
@@ -211,7 +234,7 @@ class LogisticModel(Record):
     outcomes: list[str]
     """The other classes. With two classes, the positive one alone."""
     intercepts: list[float]
-    terms: list[NumericTerm | CategoricalTerm]
+    terms: list[Term]
     threshold: float | None
 
 
@@ -238,7 +261,8 @@ class Result(Record):
     """Of the panel, when the spec has `costs`."""
     metric: MetricName
     fitness: float
-    """Of the panel on the inner folds. Optimistic: the search chose the panel for it."""
+    """On the inner folds. Optimistic: the search chose the panel for it. For `auto` and `filter`,
+    each inner fold has its own panel of this size."""
     search_score: float
     """The metric on the inner folds. Optimistic: quote `validation.score` instead."""
     evaluations: int
@@ -261,7 +285,7 @@ class Result(Record):
     """For each chosen column that has any, the closest candidates outside the panel."""
     classifier: UsedLearner
     model: LogisticModel | None
-    """Given when the classifier is `logistic`."""
+    """Given when the classifier is `logistic` or `additive`."""
     group: str | None
     rows: Rows
     left_out: list[LeftOut]

@@ -48,7 +48,7 @@ class _Ranked(Record):
 
 
 class Auto(_Ranked):
-    """The smallest panel, and the classifier for it, that inner validation finds no worse."""
+    """One ranking by curves and by trees, cut where more columns stop bringing a gain."""
 
     name: Literal["auto"] = "auto"
 
@@ -60,7 +60,7 @@ class Filter(_Ranked):
 
 
 class AutoClassifier(Record):
-    """Choose among `logistic`, `random_forest` and `knn` on each run's training rows."""
+    """`ensemble`, or `additive` if trees add nothing, tuned on each run's training rows."""
 
     tasks: ClassVar[frozenset[str]] = frozenset({"classification"})
     search_rows: ClassVar[int] = 20_000

@@ -1,31 +1,34 @@
 """A job as runs: the final one on all rows, and one for each outer fold."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
 from numpy.random import Generator
 
-from fscore.arrays import Bools, Ints
+from fscore.arrays import Bools
 from fscore.cohort.cohort import Cohort
 from fscore.cohort.panel_limits import column_costs
-from fscore.cohort.splits import cross_splits, sample
+from fscore.cohort.splits import cross_splits
 from fscore.jobs.exports import identified_rows, stacked_csv
+from fscore.jobs.outer_fold import MODEL, SEARCH, score_fold
 from fscore.jobs.plan import Combined, versions
 from fscore.jobs.spec_checks import check, check_patients
 from fscore.methods.search import Selection, search
 from fscore.models.assembly import assemble, verdict
 from fscore.models.equation import write_out
 from fscore.models.file import ModelFile, write_document
+from fscore.models.fitted import FittedModel
 from fscore.models.fitting import fit_model
 from fscore.models.inputs.drift import shift_notes
 from fscore.models.model import Model
+from fscore.models.unseen import Unseen
 from fscore.notes import by_severity
 from fscore.result import FrontPanel, OnIteration, Provenance, Result, Rows
 from fscore.schema import Record
-from fscore.scoring.design import Split
 from fscore.scoring.learners import Learner
-from fscore.spec import Filter, Spec
+from fscore.spec import Spec
 from fscore.tables.table import Table
 from fscore.threads import single_threaded
 from fscore.validation.cohort_notes import cohort_notes, new_table_notes, search_notes
@@ -36,10 +39,8 @@ from fscore.validation.performance import performance
 from fscore.validation.substitutes import substitutes
 from fscore.validation.verdicts import holdout_notes, validation_notes
 
-# Each use of the seed has a stream of its own, so that no run depends on another.
-_OUTER, _SEARCH, _MODEL, _BASELINE = range(4)
-
-
+_OUTER = 0
+"""The stream of the seed that draws the outer folds."""
 MAX_STORED_MODEL_BYTES = 2**29
 """Both databases cap a value at 1 GB. A larger model is fitted again when it is needed."""
 
@@ -56,10 +57,23 @@ class FinalOutput(Record):
 
 
 class JobPlan:
-    """Follows `fscore.jobs.plan.Plan`. Without `inspect`, nothing is inferred from the values."""
+    """Follows `fscore.jobs.plan.Plan`.
+
+    Without `inspect`, nothing is inferred from the values. Without `keeps_model`, the result is the
+    same, but no model comes with it.
+    """
+
+    _unstorable: ModelFile
+    """The final run's model, if no file can hold it."""
 
     def __init__(
-        self, spec: Spec, table: Table, holdout: Table | None = None, *, inspect: bool = True
+        self,
+        spec: Spec,
+        table: Table,
+        holdout: Table | None = None,
+        *,
+        inspect: bool = True,
+        keeps_model: bool = True,
     ) -> None:
         self.spec = spec = check(spec, table.profile, holdout.profile if holdout else None)
         self.cohort = Cohort(
@@ -71,6 +85,7 @@ class JobPlan:
             link_rows=inspect,
             check_values=inspect,
         )
+        self._keeps_model = keeps_model
         self._hashes = table.profile.sha256, holdout.profile.sha256 if holdout else None
         strata, groups = self.cohort.training.strata, self.cohort.training.groups
         check_patients(len(np.unique(groups)), spec)
@@ -86,13 +101,16 @@ class JobPlan:
         return self.spec.labels
 
     def run(self, index: int, report: OnIteration, threads: int = 1) -> bytes:
-        train = self._splits[index - 1].train if index else self._everyone
         with single_threaded():
-            found = search(
-                self.cohort, self.spec, train, self._rng(_SEARCH, index), report, threads
-            )
-            output = self._fold(index, found, threads) if index else self._final(found)
-        return output.model_dump_json().encode()
+            found = self.search(index, report, threads)
+            if not index:
+                return self._final(found).model_dump_json().encode()
+            split, rng = self._splits[index - 1], partial(self._rng, index=index)
+            return score_fold(self.cohort, self.spec, split, found, rng).model_dump_json().encode()
+
+    def search(self, index: int, report: OnIteration, threads: int = 1) -> Selection:
+        train = self._splits[index - 1].train if index else self._everyone
+        return search(self.cohort, self.spec, train, self._rng(SEARCH, index), report, threads)
 
     def combine(self, outputs: Sequence[bytes]) -> Combined[Result]:
         spec, cohort = self.spec, self.cohort
@@ -102,7 +120,7 @@ class JobPlan:
             if self._splits:
                 fold_outputs = [*map(FoldOutput.model_validate_json, outputs[1:])]
                 folds = Folds(cohort, spec, self._splits, fold_outputs)
-                validation, validated = folds.validation(result.features), folds.assessment
+                validation, validated = folds.validation(result), folds.assessment
                 notes[:0] = validation_notes(validation, validated, result.features, final.easy)
                 front = [p.updated(score=folds.score_at(p.size)) for p in result.front]
                 result = result.updated(validation=validation, front=front)
@@ -125,21 +143,18 @@ class JobPlan:
         model = write_document(final.model.updated(**verdict(result))) if final.model else None
         return Combined(result, stacked_csv(rows) if rows else None, model)
 
-    def fit_final(self, result: Result, learner: Learner) -> ModelFile:
-        """The model of the result's panel, on all training rows. It is the same every time."""
-        mask = np.isin(self.cohort.features.names, result.features)
-        with single_threaded():
-            fitted = fit_model(self.cohort, self._everyone, mask, learner, self._rng(_MODEL, 0))
-            return assemble(self.cohort, result, mask, fitted)
+    def fit_final(self, mask: Bools, learner: Learner, unseen: Unseen | None) -> FittedModel:
+        """On all training rows. It is the same every time."""
+        rng = self._rng(MODEL, 0)
+        return fit_model(self.cohort, self._everyone, mask, learner, rng, unseen=unseen)
 
     def model(self, combined: Combined[Result]) -> Model:
-        """The job's model, with its result."""
-        result = combined.result
+        """With its result, of a job whose runs were all made by this plan."""
         if combined.model:
             model = Model.from_json(combined.model, max_bytes=None)
         else:
-            model = Model(self.fit_final(result, result.classifier))
-        model.result = result
+            model = Model(self._unstorable.updated(**verdict(combined.result)))
+        model.result = combined.result
         return model
 
     def _rng(self, stream: int, index: int) -> Generator:
@@ -198,56 +213,36 @@ class JobPlan:
                 versions=versions(),
             ),
         )
-        file = self.fit_final(result, learner)
-        if held:
-            result.notes.extend(shift_notes(file.columns, held.values[:, mask]))
-        predictor = file.fitted.predictor
-        storable = learner.name != "custom" and predictor.file_bytes <= MAX_STORED_MODEL_BYTES
-        return FinalOutput(
-            result=result.updated(model=write_out(file, panel)),
-            model=file if storable else None,
-            holdout=held and PanelPredictions.of(mask, file.fitted.predict(held.values[:, mask])),
-            easy=leaks.easy,
+        final = FinalOutput(result=result, model=None, holdout=None, easy=leaks.easy)
+        return self._with_model(final, found)
+
+    def _with_model(self, final: FinalOutput, found: Selection) -> FinalOutput:
+        """Do only what is asked for: a panel of thousands takes longer to describe than to find."""
+        cohort, result, learner, mask = (
+            self.cohort,
+            final.result,
+            found.classifier,
+            found.chosen.mask,
         )
-
-    def _fold(self, index: int, found: Selection, threads: int) -> FoldOutput:
-        cohort, (train, test) = self.cohort, self._splits[index - 1]
-
-        def predict(mask: Bools) -> PanelPredictions:
-            model = fit_model(cohort, train, mask, found.classifier, self._rng(_MODEL, index))
-            risks = model.predict(cohort.training.values[np.ix_(test, mask)])
-            return PanelPredictions.of(
-                mask, cohort.outcome.shift_priors(risks, model.priors, cohort.priors)
-            )
-
-        ranked = found
-        if not isinstance(self.spec.algorithm, Filter):
-            simpler = {"algorithm": Filter(), "classifier": found.classifier}
-            settings = self.spec.model_copy(
-                update=simpler | {"max_evaluations": None, "patience": None}
-            )
-            ranked = search(cohort, settings, train, self._rng(_SEARCH, index), threads=threads)
-        return FoldOutput(
-            chosen=predict(found.chosen.mask),
-            baselines={
-                "all_features": predict(np.ones_like(found.chosen.mask)),
-                "filter": predict(ranked.chosen.mask),
-            },
-            front=self._outer_front(found, test, self._rng(_BASELINE, index)),
+        if not (self._keeps_model or cohort.held or learner.has_equation):
+            return final
+        fitted = self.fit_final(mask, learner, found.unseen(learner))
+        written = write_out(
+            fitted, cohort.features.keep(mask), list(result.classes), result.threshold
         )
-
-    def _outer_front(self, found: Selection, test: Ints, rng: Generator) -> dict[int, float]:
-        """A front has dozens of panels, so the search's own scorer fits them."""
-        train = found.rows[: self.spec.search_rows or found.classifier.search_rows]
-        test = sample(test, self.cohort.training.strata, found.classifier.search_rows, rng)
-        design = self.cohort.design(train, test)
-        split = Split(np.arange(len(train)), len(train) + np.arange(len(test)))
-        masks = np.array([panel.mask for panel in found.front])
-        risks = found.classifier.scorer(design, [split], int(rng.integers(2**32)))(masks)
-        outer = design.outcome.metrics[self.spec.metric].errors(
-            risks, design.y[split.test], found.design.priors
-        )
-        return dict(zip(masks.sum(axis=1).tolist(), outer.tolist(), strict=True))
+        final = final.updated(result=result.updated(model=written))
+        if not (self._keeps_model or cohort.held):
+            return final
+        file = assemble(cohort, result, mask, fitted)
+        if cohort.held:
+            values = cohort.held.values[:, mask]
+            final.result.notes.extend(shift_notes(file.columns, values))
+            final = final.updated(holdout=PanelPredictions.of(mask, fitted.predict(values)))
+        if learner.name == "custom" or fitted.predictor.file_bytes > MAX_STORED_MODEL_BYTES:
+            self._unstorable = file
+        elif self._keeps_model:
+            final = final.updated(model=file)
+        return final
 
     def _rows(self, searched: int) -> Rows:
         cohort, flow = self.cohort, self.cohort.flow

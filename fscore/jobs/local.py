@@ -21,13 +21,14 @@ OnProgress = Callable[[str, Point], None]
 """Hears each iteration, with the label of its run."""
 
 
-def plan_job(data: Source, fields: Mapping[str, Any]) -> JobPlan:
+def plan_job(data: Source, fields: Mapping[str, Any], keeps_model: bool = True) -> JobPlan:
     options, rest = split_options(fields)
     second = None
     if is_source(rest.get("holdout")):
         second = read_table(rest["holdout"], options)
         rest["holdout"] = {"dataset_id": second.profile.sha256}
-    return JobPlan(parse(Spec, name_columns(rest)), read_table(data, options), second)
+    spec = parse(Spec, name_columns(rest))
+    return JobPlan(spec, read_table(data, options), second, keeps_model=keeps_model)
 
 
 def run_plan(

@@ -1,19 +1,22 @@
 """Fit the model of a job that was stored without one, as all of release 0.1.0's were."""
 
-from fscore.arrays import Floats, Targets
+import numpy as np
+
 from fscore.jobs.job import JobPlan
+from fscore.models.assembly import assemble
 from fscore.models.file import write_document
 from fscore.models.model import Model
-from fscore.outcomes.base import Outcome
 from fscore.result import Result
+from fscore.scoring.design import Design
 from fscore.scoring.learners import Knn, Learner
 from fscore.scoring.predictors.base import Predictor
 from fscore.tables.table import Table
+from fscore.threads import single_threaded
 
 
 class _ReleasedKnn(Knn):
-    def fit(self, x: Floats, y: Targets, outcome: Outcome, seed: int) -> Predictor:
-        return super().fit(x, y, outcome, seed).updated(ties="scikit-learn")
+    def fit(self, design: Design, seed: int) -> Predictor:
+        return super().fit(design, seed).updated(ties="scikit-learn")
 
 
 def refit_model(result: Result, table: Table, holdout: Table | None) -> Model:
@@ -24,4 +27,9 @@ def refit_model(result: Result, table: Table, holdout: Table | None) -> Model:
     learner: Learner = result.classifier
     if released and isinstance(learner, Knn):
         learner = _ReleasedKnn(k=learner.k)
-    return Model.from_json(write_document(plan.fit_final(result, learner)), max_bytes=None)
+    with single_threaded():
+        # It also calibrated on the rows that had chosen the panel.
+        unseen = None if released else plan.search(0, lambda point, panel: None).unseen(learner)
+        mask = np.isin(plan.cohort.features.names, result.features)
+        file = assemble(plan.cohort, result, mask, plan.fit_final(mask, learner, unseen))
+    return Model.from_json(write_document(file), max_bytes=None)

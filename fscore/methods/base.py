@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from fscore.arrays import Bools, Floats, Ints
+from fscore.arrays import Floats, Ints
+from fscore.models.unseen import Rehearsal
 from fscore.outcomes.metric import Metric
 from fscore.scoring.constraints import Constraints
-from fscore.scoring.design import Design, Split
+from fscore.scoring.design import Design, Scorer, Split
 from fscore.scoring.learners import UsedLearner
 from fscore.scoring.objective import BudgetSpent, Found, Objective
 from fscore.spec import Search
@@ -40,25 +41,31 @@ class SearchContext:
         design, constraints = self.design, self.constraints
         if features is not None:
             design, constraints = design.take(slice(None), features), constraints.take(features)
-        objective = self._make(classifier, design, self.splits, constraints)
+        objective = Objective(
+            design,
+            self.splits,
+            self.scorer(classifier, design, self.splits),
+            metric=self.metric,
+            alpha=self.settings.alpha,
+            constraints=constraints,
+            rng=self.rng,
+            max_evaluations=self.settings.max_evaluations,
+            threads=self.threads,
+            candidates=self.design.features,
+        )
         self._objectives.append(objective)
         return objective
 
-    def try_masks(
-        self,
-        classifier: UsedLearner,
-        design: Design,
-        splits: Sequence[Split],
-        masks: Bools,
-        metric: Metric,
-    ) -> Floats:
-        """The errors of masks on a part of the design. They guide a method, and answer nothing."""
-        self.afford(len(masks))
-        self._tried += len(masks)
-        objective = self._make(
-            classifier, design, splits, Constraints.free(design.features), metric
-        )
-        return objective(masks).fitness
+    def scorer(self, classifier: UsedLearner, design: Design, splits: Sequence[Split]) -> Scorer:
+        # `auto` samples more rows than some classifiers train on.
+        most = self.settings.search_rows or classifier.search_rows
+        splits = [Split(train[:most], test) for train, test in splits]
+        return classifier.scorer(design, splits, int(self.rng.integers(2**32)))
+
+    def spend(self, masks: int) -> None:
+        """Count masks that a method scores without an objective."""
+        self.afford(masks)
+        self._tried += masks
 
     def afford(self, masks: int) -> None:
         """Raise `BudgetSpent` unless this many more masks may be scored."""
@@ -73,30 +80,6 @@ class SearchContext:
     def scored(self) -> int:
         return self._tried + sum(objective.scored for objective in self._objectives)
 
-    def _make(
-        self,
-        classifier: UsedLearner,
-        design: Design,
-        splits: Sequence[Split],
-        constraints: Constraints,
-        metric: Metric | None = None,
-    ) -> Objective:
-        # `auto` samples for its quickest classifier, and the others train on a part of that.
-        most = self.settings.search_rows or classifier.search_rows
-        splits = [Split(train[:most], test) for train, test in splits]
-        return Objective(
-            design,
-            splits,
-            classifier.scorer(design, splits, int(self.rng.integers(2**32))),
-            metric=metric or self.metric,
-            alpha=1 if metric else self.settings.alpha,
-            constraints=constraints,
-            rng=self.rng,
-            max_evaluations=self.settings.max_evaluations,
-            threads=self.threads,
-            candidates=self.design.features,
-        )
-
 
 class Step(NamedTuple):
     """One iteration of a method, and what it would answer if stopped now."""
@@ -106,6 +89,9 @@ class Step(NamedTuple):
     chosen: Found
     classifier: UsedLearner
     by_size: dict[int, Found]
+    rehearse: Callable[[], list[Rehearsal]] = list
+    """The same choice made without the rows of each inner split, by which the model is calibrated.
+    None are needed if the choice cannot have been fitted to the rows' luck."""
 
 
 Method = Callable[[SearchContext, Any, Any], Iterator[Step]]

@@ -1,15 +1,28 @@
 """Any optimizer as a method, on all candidates or on the best of a ranking."""
 
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from fscore.arrays import Ints
+from fscore.arrays import Bools, Ints
+from fscore.cohort.splits import cross_splits
 from fscore.methods.base import SearchContext, Step
-from fscore.methods.rankings import descending, f_scores
+from fscore.methods.ranked import minority
+from fscore.methods.rankings import FusedRanking
+from fscore.models.unseen import Rehearsal
 from fscore.optimizers.base import Optimizer
 from fscore.scoring.learners import UsedLearner
 from fscore.scoring.objective import BudgetSpent, Found, Objective
+
+ROWS_PER_CANDIDATE = 5
+"""With this many rows outside the largest stratum, a search cannot fit a panel to their luck."""
+REHEARSAL_SHARE = 0.1
+"""Of the search's own evaluations, for each rehearsal."""
+RANKING_ROUNDS = 3
 
 
 def optimize(
@@ -18,16 +31,46 @@ def optimize(
     """The answer is the objective's best mask."""
     screen, constraints = context.settings.screen, context.constraints
     if screen is None or constraints.screened_width(screen) == constraints.features:
-        return _steps(context, optimizer, classifier, context.objective(classifier))
-    kept = constraints.screen(screen, _ranking(context))
-    steps = _steps(context, optimizer, classifier, context.objective(classifier, kept))
-    return _widened(steps, kept, constraints.features)
+        steps = _steps(context, optimizer, classifier, context.objective(classifier))
+    else:
+        kept = constraints.screen(screen, _ranking(context))
+        steps = _steps(context, optimizer, classifier, context.objective(classifier, kept))
+        steps = _widened(steps, kept, constraints.features)
+    for step in steps:
+        rehearse = partial(_rehearsals, context, optimizer, classifier, step.chosen.mask)
+        yield step._replace(rehearse=rehearse)
 
 
 def _ranking(context: SearchContext) -> Ints:
     """From training rows alone, even where a paper's protocol lets fitness see the test rows."""
-    rows = np.unique(np.concatenate([split.train for split in context.splits]))
-    return descending(f_scores(context.design.take(rows)))
+    design = context.design.take(np.unique(np.concatenate([s.train for s in context.splits])))
+    ranking, rows = FusedRanking(design, context.constraints, context.rng), np.arange(len(design.y))
+    evidence = np.mean([ranking.evidence(rows) for _ in range(RANKING_ROUNDS)], axis=0)
+    return ranking.order(rows, evidence)[0]
+
+
+def _rehearsals(
+    context: SearchContext, optimizer: Optimizer, classifier: UsedLearner, answer: Bools
+) -> list[Rehearsal]:
+    """Short searches for a panel of the answer's size, each without the rows of one split."""
+    design, size = context.design, int(answer.sum())
+    if minority(design.strata) >= ROWS_PER_CANDIDATE * design.features:
+        return []
+    budget = max(1, round(REHEARSAL_SHARE * context.evaluations))
+    shorter = optimizer.spending(budget, design.features)
+    same_size = replace(context.constraints, min_features=size, max_features=size)
+    rehearsals = []
+    for split in context.splits:
+        part, groups = design.take(split.train), context.groups[split.train]
+        splits = cross_splits(part.strata, groups, len(context.splits), context.rng)
+        if len(splits) < 2:
+            return []
+        own = replace(context, design=part, groups=groups, splits=splits, constraints=same_size)
+        last: deque[Step] = deque(maxlen=1)
+        with suppress(BudgetSpent):
+            last.extend(optimize(own, shorter, classifier))
+        rehearsals.append(Rehearsal(split, last[0].chosen.mask))
+    return rehearsals
 
 
 def _steps(

@@ -2,9 +2,10 @@
 
 from typing import get_args
 
+from fscore.methods.auto import auto_search
 from fscore.methods.base import Method
+from fscore.methods.filter import filter_search
 from fscore.methods.optimize import optimize
-from fscore.methods.ranked import auto_search, filter_search
 from fscore.optimizers import AnyOptimizer
 from fscore.spec import Auto, Filter
 

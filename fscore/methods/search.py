@@ -1,7 +1,8 @@
 """One search: a method on one set of training rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.random import Generator
@@ -13,9 +14,10 @@ from fscore.cohort.panel_limits import panel_constraints
 from fscore.cohort.splits import cross_splits, sample
 from fscore.methods.base import SearchContext, Step
 from fscore.methods.registry import METHODS
+from fscore.models.unseen import Rehearsal, Unseen, rehearsed
 from fscore.result import BestPanel, OnIteration, Point, Stop
 from fscore.scoring.design import Design, Split
-from fscore.scoring.learners import UsedLearner
+from fscore.scoring.learners import Learner, UsedLearner
 from fscore.scoring.objective import BudgetSpent, Found
 from fscore.spec import Search
 
@@ -32,6 +34,14 @@ class Selection:
     rows: Ints
     """The cohort's rows that were searched, in the design's order."""
     design: Design
+    rehearse: Callable[[], list[Rehearsal]]
+    """As in `Step`."""
+    seed: int
+
+    def unseen(self, learner: Learner) -> Unseen | None:
+        """What calibrates this learner's model of the panel, if new folds of the panel will not."""
+        rehearsals = self.rehearse()
+        return rehearsed(self.design, rehearsals, learner, self.seed) if rehearsals else None
 
 
 def search(
@@ -71,6 +81,8 @@ def search(
         stopped_by=stop,
         rows=rows,
         design=design,
+        rehearse=cache(step.rehearse),
+        seed=int(rng.spawn(1)[0].integers(2**32)),
     )
 
 

@@ -1,63 +1,99 @@
-"""Write a fitted logistic model out in its columns' own units."""
+"""Write a fitted logistic or additive model out in its columns' own units."""
 
 from itertools import pairwise
 
 import numpy as np
 
-from fscore.arrays import Floats
+from fscore.arrays import Floats, Ints
 from fscore.cohort.encoding import GAP, MAX_LEVELS, Encoder
 from fscore.cohort.features import Features
-from fscore.models.file import ModelFile
-from fscore.result import CategoricalTerm, Effect, LogisticModel, NumericTerm
+from fscore.models.fitted import FittedModel
+from fscore.result import CategoricalTerm, CurveTerm, Effect, LogisticModel, NumericTerm, Term
+from fscore.scoring.predictors.base import Equation
 
 _LARGEST_LOG = 700
 
 
-def write_out(file: ModelFile, panel: Features) -> LogisticModel | None:
+def write_out(
+    fitted: FittedModel, panel: Features, classes: list[str], threshold: float | None
+) -> LogisticModel | None:
     """Fold the scaling and the calibration into one set of coefficients, if there is one."""
-    fitted, classes = file.fitted, file.outcome.classes
-    if (weights := fitted.predictor.coefficients()) is None:
+    if (equation := _calibrated(fitted)) is None:
         return None
-    encoder, weights = fitted.encoder, weights[1:] - weights[0]
-    if calibration := fitted.calibration:
-        weights = calibration.slope * weights
-        weights[:, -1] += calibration.offsets[1:] - calibration.offsets[0]
-    slopes = weights[:, :-1] / encoder.scale
-    intercepts = weights[:, -1] - slopes @ encoder.centre
+    encoder = fitted.encoder
+    straight = np.bincount(equation.column)[equation.column] == 1
+    slopes = np.zeros((len(classes) - 1, encoder.width))
+    slopes[:, equation.column[straight]] = equation.weights[:, straight]
+    slopes /= encoder.scale
+    intercepts = equation.intercepts - slopes @ encoder.centre
 
-    terms: list[NumericTerm | CategoricalTerm] = []
+    terms: list[Term] = []
     for name, (start, end) in zip(panel.kinds, pairwise(encoder.starts), strict=True):
-        block = range(start, end)
-        effects = {int(encoder.shows[column]): slopes[:, column] for column in block}
+        effects: dict[int, Floats] = {
+            int(encoder.shows[column]): slopes[:, column] for column in range(start, end)
+        }
+        missing = _effect(effects.get(GAP, 0 * intercepts))
         if name in panel.levels:
-            base = slopes[:, block[0]] * (len(block) > 1)
-            intercepts += base
-            term: NumericTerm | CategoricalTerm = _categorical(
-                name, panel.levels[name], effects, base
-            )
+            base = slopes[:, start] * (end - start > 1)
+            term: Term = _categorical(name, panel.levels[name], effects, base)
+        elif len(segments := np.flatnonzero(equation.column == start)) > 1:
+            term, base = _curve(name, encoder, equation, segments, missing)
         else:
-            term = _numeric(name, encoder, start, slopes[:, block[0]], effects.get(GAP))
+            term, base = _numeric(name, encoder, start, slopes[:, start], missing), 0 * intercepts
+        intercepts += base
         terms.append(term.model_copy(update={"missing_values": [*panel.missing.get(name, [])]}))
     return LogisticModel(
         reference=classes[0],
         outcomes=classes[1:],
         intercepts=intercepts.tolist(),
         terms=terms,
-        threshold=file.threshold,
+        threshold=threshold,
+    )
+
+
+def _calibrated(fitted: FittedModel) -> Equation | None:
+    """The log-odds of each later class against the first."""
+    if (equation := fitted.predictor.equation()) is None:
+        return None
+    weights, intercepts = equation.weights, equation.intercepts
+    if calibration := fitted.calibration:
+        weights = calibration.slope * weights
+        intercepts = calibration.slope * intercepts + calibration.offsets
+    return equation._replace(
+        weights=weights[1:] - weights[0], intercepts=intercepts[1:] - intercepts[0]
     )
 
 
 def _numeric(
-    name: str, encoder: Encoder, column: int, slope: Floats, gap: Floats | None
+    name: str, encoder: Encoder, column: int, slope: Floats, missing: Effect
 ) -> NumericTerm:
     return NumericTerm(
         column=name,
         impute=encoder.typical[encoder.feature[column]],
         low=encoder.low[column],
         high=encoder.high[column],
-        missing=_effect(0 * slope if gap is None else gap),
+        missing=missing,
         **dict(_effect(slope)),
     )
+
+
+def _curve(
+    name: str, encoder: Encoder, equation: Equation, segments: Ints, missing: Effect
+) -> tuple[CurveTerm, Floats]:
+    """The term, which is 0 at the median; and the log-odds there."""
+    column, low, high = (part[segments] for part in equation[2:])
+    centre, scale = encoder.centre[column[0]], encoder.scale[column[0]]
+    median = encoder.typical[encoder.feature[column[0]]]
+    knots = np.r_[low, high[-1]]
+    points = np.r_[knots, (median - centre) / scale]
+    heights = points[:, None].clip(low, high) @ equation.weights[:, segments].T
+    # The knots were held in single precision, whose last digits would only puzzle a reader.
+    values = np.round(centre + scale * knots, 5 - int(np.floor(np.log10(scale))))
+    effects = [_effect(height - heights[-1]) for height in heights[:-1]]
+    term = CurveTerm(
+        column=name, impute=median, values=values.tolist(), effects=effects, missing=missing
+    )
+    return term, heights[-1]
 
 
 def _categorical(

@@ -9,6 +9,8 @@ from fscore.arrays import Bools, Ints
 from fscore.cohort.cohort import Cohort
 from fscore.cohort.splits import cross_splits, sample
 from fscore.models.fitted import FittedModel
+from fscore.models.unseen import Unseen
+from fscore.scoring.design import Design
 from fscore.scoring.learners import Learner
 from fscore.scoring.predictors.constant import Constant
 
@@ -23,15 +25,19 @@ def fit_model(
     rng: Generator,
     *,
     calibrated: bool = True,
+    unseen: Unseen | None = None,
 ) -> FittedModel:
-    """On the `train` rows of `cohort.training`. An empty panel predicts the priors."""
+    """On the `train` rows of `cohort.training`. An empty panel predicts the priors.
+
+    It is calibrated on `unseen`, or else on new folds of the same panel.
+    """
     training, outcome = cohort.training, cohort.outcome
     rows, seed = sample(train, training.strata, learner.fit_rows, rng), int(rng.integers(2**32))
     encoder, x = cohort.encode(rows, mask)
     priors = outcome.priors(training.y[rows])
     learnable = mask.any() and len(np.unique(training.strata[rows])) > 1
     predictor: Any = (
-        learner.fit(x, training.y[rows], outcome, seed)
+        learner.fit(Design(x, encoder.starts, training.y[rows], outcome), seed)
         if learnable
         else Constant(prediction=priors)
     )
@@ -42,13 +48,14 @@ def fit_model(
     if not (calibrated and learnable):
         return model
 
-    # New folds, because the search has fitted the panel to its own.
-    rows = sample(rows, training.strata, learner.search_rows, rng)
-    design = cohort.design(rows, mask=mask)
-    splits = cross_splits(design.strata, training.groups[rows], CALIBRATION_FOLDS, rng)
-    unseen = learner.scorer(design, splits, seed)(np.ones((1, design.features), dtype=bool))[0]
-    fold_priors = [outcome.priors(design.y[split.train]) for split in splits]
-    trained_at = np.repeat(fold_priors, [len(split.test) for split in splits], axis=0)
-    y = design.y[np.concatenate([split.test for split in splits])]
-    unseen = outcome.shift_priors(unseen, trained_at, priors)
-    return model.updated(calibration=outcome.calibrate(unseen, y, priors, learner.votes))
+    chosen = unseen is not None
+    if unseen is None:
+        # New folds, because a search has fitted the panel to its own.
+        rows = sample(rows, training.strata, learner.search_rows, rng)
+        design = cohort.design(rows, mask=mask)
+        splits = cross_splits(design.strata, training.groups[rows], CALIBRATION_FOLDS, rng)
+        whole = np.ones((1, design.features), dtype=bool)
+        unseen = Unseen.of(design, splits, learner.scorer(design, splits, seed)(whole)[0])
+    predictions = outcome.shift_priors(unseen.predictions, unseen.trained_at, priors)
+    calibration = outcome.calibrate(predictions, unseen.y, priors, learner.votes, chosen)
+    return model.updated(calibration=calibration)

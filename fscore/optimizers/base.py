@@ -38,6 +38,10 @@ class Optimizer(Record):
     def check(self, constraints: Constraints) -> None:
         """Raise `InputError` if a search within these constraints is too large."""
 
+    def spending(self, budget: int, features: int) -> Self:
+        """This optimizer, paced to ask for about `budget` masks if it has a pace."""
+        return self
+
 
 class Swarm(Optimizer):
     """A population that moves for a fixed number of iterations."""
@@ -69,7 +73,7 @@ class Swarm(Optimizer):
             )
 
     def spending(self, budget: int, features: int) -> Self:
-        """This optimizer with the fewest iterations that ask for `budget` masks."""
+        """With the fewest iterations that ask for `budget` masks."""
 
         def masks(iterations: int) -> int:
             return self.model_copy(update={"iterations": iterations}).evaluations(features)

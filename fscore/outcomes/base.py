@@ -101,8 +101,13 @@ class Outcome(Record):
         """
 
     @abstractmethod
-    def calibrate(self, unseen: Floats, y: Targets, priors: Floats, votes: bool) -> Calibration:
-        """From predictions for rows that their models had not seen. `votes` is the learner's."""
+    def calibrate(
+        self, unseen: Floats, y: Targets, priors: Floats, votes: bool, chosen: bool = False
+    ) -> Calibration:
+        """From predictions for rows that their models had not seen. `votes` is the learner's.
+
+        If their panels were `chosen` among many, a small lead over the priors is doubted.
+        """
 
     @abstractmethod
     def check(self, priors: Floats) -> None:

@@ -18,7 +18,11 @@ METRICS: dict[str, tuple[str, str]] = {
 }
 """Each metric's title and meaning."""
 
-BASELINES = {"all_features": "All candidates", "filter": "Simple ranking"}
+BASELINES = {
+    "all_features": "All candidates",
+    "filter": "Simple ranking",
+    "additive": "Equation on the same panel",
+}
 
 
 def num(value: float | None, digits: int = 3) -> str:

@@ -16,6 +16,8 @@ def job_report(result: Result, points: Sequence[Point]) -> str:
     for column in result.left_out:
         left_out[column.detail].append(column.name)
     spec = result.provenance.spec
+    curves = [term for term in result.model.terms if term.kind == "curve"] if result.model else []
+    heights = [abs(c) for term in curves for effect in term.effects for c in effect.coefficients]
     return render(
         "job.html",
         {
@@ -25,6 +27,8 @@ def job_report(result: Result, points: Sequence[Point]) -> str:
             "points": points,
             "left_out": left_out,
             "equation": list(_equation(result.model)) if result.model else [],
+            "curves": curves,
+            "curve_reach": max([0.1, *heights]),
             "charts": job_charts,
             "metrics": METRICS,
             "baselines": BASELINES,
@@ -48,6 +52,11 @@ def _equation(model: LogisticModel) -> Iterator[_Line]:
             span = f"{significant(term.low)} to {significant(term.high)}"
             gap = f"a missing value{codes} counts as {significant(term.impute)}"
             yield _Line(term.column, "per unit", term, f", from {span}; {gap}")
+            special = {"added if missing": term.missing}
+        elif term.kind == "curve":
+            gap = f"; a missing value{codes} counts as {significant(term.impute)}"
+            for place, (value, effect) in enumerate(zip(term.values, term.effects, strict=True)):
+                yield _Line(term.column, f"at {significant(value)}", effect, "" if place else gap)
             special = {"added if missing": term.missing}
         else:
             for level, effect in term.levels.items():

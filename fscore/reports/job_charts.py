@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from fscore.outcomes.classification.curves import Curves
-from fscore.reports.drawing import ACCENT, CONTRAST, MUTED, chart
+from fscore.reports.drawing import ACCENT, CONTRAST, MUTED, chart, label
 from fscore.reports.formatting import METRICS
-from fscore.result import Performance, Point, Result
+from fscore.result import CurveTerm, Performance, Point, Result
 
 _THIRD = 2.6, 2.6
 _ROUND = [1, 2, 5, 10]
@@ -73,6 +73,20 @@ def net_benefit(axes: Axes, curves: Curves) -> None:
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=_ROUND))
     axes.legend(loc="upper right", handlelength=1.4, labelspacing=0.2, borderaxespad=0)
+
+
+@chart(2.6, 2.0)
+def curve(axes: Axes, term: CurveTerm, outcomes: Sequence[str], reach: float) -> None:
+    """Each point is a knot. `reach` gives every curve of a model the same scale."""
+    for place in range(len(outcomes)):
+        heights = [effect.coefficients[place] for effect in term.effects]
+        colour = ACCENT if len(outcomes) == 1 else None
+        axes.plot(term.values, heights, "-o", markersize=2.5, color=colour)
+    axes.axhline(0, color=MUTED, linewidth=1, zorder=1)
+    axes.set(ylabel="Added to the log-odds", ylim=(-1.1 * reach, 1.1 * reach))
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=_ROUND))
+    if len(outcomes) > 1:
+        axes.legend(axes.lines[:-1], [label(name, 12) for name in outcomes], labelspacing=0.1)
 
 
 def _square(axes: Axes, top: float, across: str, up: str) -> None:

@@ -15,7 +15,7 @@ class Design:
     """Imputed, encoded and scaled rows, in an order shuffled by the seed."""
 
     x: Floats
-    """Rows by design columns; float32, C order, finite."""
+    """Rows by design columns; C order, finite. A scorer's are float32, and a fit's float64."""
     starts: Ints
     """Feature `f` is the block of design columns `starts[f]:starts[f + 1]`, never empty."""
     y: Targets

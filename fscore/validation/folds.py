@@ -10,13 +10,15 @@ from pydantic import ConfigDict
 from fscore.arrays import Bools, Floats
 from fscore.cohort.cohort import Cohort
 from fscore.outcomes.assessment import Assessment
-from fscore.result import Baseline, Validation
+from fscore.result import Baseline, Result, Validation
 from fscore.schema import Record
 from fscore.scoring.design import Split
 from fscore.spec import Spec
 from fscore.validation.performance import estimate, performance
 from fscore.validation.stability import frequency, stability
 
+EQUATION = "additive"
+"""The baseline that shows what is lost by using an equation of the same panel."""
 ESTIMATES = (
     "The procedure, not this exact panel: each outer fold ran the whole search again on its own "
     "training rows, and was scored on rows that it had not seen."
@@ -60,21 +62,24 @@ class Folds:
             self._runs[place // spec.outer_folds, split.test] = place + 1
         self.assessment = self._pool([output.chosen for output in outputs])
 
-    def validation(self, panel: list[str]) -> Validation:
+    def validation(self, result: Result) -> Validation:
         training, names = self._cohort.training, self._cohort.features.names
         masks = np.zeros((len(self._outputs), len(names)), dtype=bool)
         for mask, output in zip(masks, self._outputs, strict=True):
             mask[output.chosen.panel] = True
         chosen = frequency(masks, names)
+        baselines = [
+            name for name in self._outputs[0].baselines if not result.model or name != EQUATION
+        ]
         return Validation(
             **dict(performance(self.assessment, training, self._cohort, self._spec)),
             estimates=ESTIMATES,
             folds=self._spec.outer_folds,
             repeats=len(self._runs),
             n_features=masks.sum(axis=1).mean(),
-            baselines={name: self._baseline(name) for name in self._outputs[0].baselines},
+            baselines={name: self._baseline(name) for name in baselines},
             stability=stability(masks),
-            frequency=chosen | {name: 0 for name in panel if name not in chosen},
+            frequency=chosen | {name: 0 for name in result.features if name not in chosen},
         )
 
     def score_at(self, size: int) -> float:

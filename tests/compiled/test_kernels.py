@@ -134,6 +134,8 @@ for classifier, metric in [("knn", "mcc"), ("logistic", "brier"), ("random_fores
         load_wine(as_frame=True).frame, target="target", classifier=classifier, metric=metric,
         algorithm={"name": "mda", "iterations": 1}, max_features=3, outer_folds=2, repeats=1,
     )
+for fields in [{}, {"max_cost": 1, "costs": {"hue": 1}}, {"algorithm": "de", "screen": 3}]:
+    fscore.select(load_wine(as_frame=True).frame, target="target", outer_folds=2, **fields)
 """
     python(code, pytestconfig.rootpath)
 

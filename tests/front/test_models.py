@@ -42,7 +42,7 @@ def odd_patients(rng, rows):
     return frame.assign(mrn=[f"P{number}" for number in range(rows)])
 
 
-@pytest.mark.parametrize(("seed", "classifier"), [(0, "logistic"), (1, "random_forest")])
+@pytest.mark.parametrize(("seed", "classifier"), [(0, "logistic"), (1, "ensemble")])
 def test_every_route_gives_a_row_the_same_risk_in_any_order_and_batch(
     client, tmp_path, seed, classifier
 ):

@@ -26,17 +26,30 @@ def test_the_six_true_columns(rule, seed):
     assert choose(frame, seed=seed).features == TRUE
 
 
-def test_an_interaction_among_noise_needs_more_than_logistic():
-    result = choose(noise(600, 30, 0).assign(died=lambda f: f.g3 * f.g17 > 0))
+def test_an_interaction_gets_trees_and_a_baseline_shows_what_the_equation_scores():
+    frame = noise(600, 30, 0).assign(died=lambda f: f.g3 * f.g17 > 0)
+    result = choose(frame, outer_folds=2)
     assert result.features == ["g3", "g17"]
-    assert result.classifier.name != "logistic"
+    assert (result.classifier.name, result.model) == ("ensemble", None)
+    assert result.classifier.tree_share > 0.9
+    assert result.validation.baselines["additive"].score < 0.65 < 0.9 < result.validation.score
 
 
-def test_a_linear_outcome_gets_logistic_and_no_copies():
-    result = choose(patients(2000).assign(months=lambda f: 12 * f.age))
-    assert result.classifier.name == "logistic"
-    assert len(result.features) == 3
+def test_a_linear_outcome_gets_an_equation_and_no_copies():
+    result = choose(patients(3000).assign(months=lambda f: 12 * f.age), outer_folds=2)
+    assert result.classifier.name == "additive"
+    assert len(result.features) == len(result.model.terms) == 3
     assert {"lactate", "ward"} < set(result.features)
+    assert list(result.validation.baselines) == ["all_features", "filter"]
+
+
+def test_many_weak_columns_get_a_larger_panel_than_a_few_strong_ones():
+    frame = noise(200, 200, 0)
+    few = frame.assign(died=frame.g0 + frame.g1 > 0)
+    shared = np.random.default_rng(1).normal(size=200)
+    many = frame.drop(columns="died").add(0.5 * shared, axis=0).assign(died=shared > 0)
+    assert choose(few).features == ["g0", "g1"]
+    assert len(choose(many).features) >= 10
 
 
 def test_a_named_classifier_is_kept():

@@ -53,9 +53,14 @@ def test_a_holdout_of_a_few_rows_that_agrees_stops_nothing():
     assert above_info(result) == {"holdout_too_small": "warning"}
 
 
-def test_risks_from_noise_get_warnings():
-    found = above_info(outcome(noise(80, 500, 0))[0])
-    assert found["risks_uninformative"] == found["miscalibrated"] == "warning"
+def test_risks_from_noise_get_a_warning():
+    assert above_info(outcome(noise(80, 500, 0))[0])["risks_uninformative"] == "warning"
+
+
+def test_risks_that_are_too_extreme_for_the_holdout_get_a_warning():
+    later = patients(1500, seed=1)
+    later["died"] ^= later.index % 4 == 0
+    assert above_info(outcome(patients(600), holdout=later)[0])["miscalibrated"] == "warning"
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,13 @@ import pytest
 from pydantic import TypeAdapter
 
 from fscore.outcomes.classification.outcome import Classification
+from fscore.scoring.design import Design
 from fscore.scoring.learners import AnyLearner, Bagging, Knn, Svm
+from fscore.scoring.learners.twinned import Twinned
 from fscore.scoring.predictors import AnyPredictor, trees
 
-LEARNERS = [*(kind() for kind in get_args(AnyLearner)), Svm(kernel="linear")]
+LEARNERS = [kind() for kind in get_args(AnyLearner) if issubclass(kind, Twinned)]
+LEARNERS.append(Svm(kernel="linear"))
 
 
 def rows(count, classes, seed=0):
@@ -76,5 +79,5 @@ def test_of_equally_near_rows_the_earlier_vote(k):
     x, y = rng.integers(3, size=(700, 2)) / 7, rng.integers(2, size=700)
     new = rng.integers(6, size=(50, 2)) / 14
     nearest = np.square(new[:, None] - x).sum(axis=2).argsort(axis=1, kind="stable")[:, :k]
-    found = Knn(k=k).fit(x, y, Classification.numbered(2), 0).predict(new)
+    found = Knn(k=k).fit(Design(x, np.arange(3), y, Classification.numbered(2)), 0).predict(new)
     np.testing.assert_array_equal(found[:, 1], y[nearest].mean(axis=1))

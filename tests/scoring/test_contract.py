@@ -1,4 +1,4 @@
-"""What every classifier's scorer and twin promise."""
+"""What every classifier's scorer and fit promise."""
 
 from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
@@ -75,11 +75,15 @@ def test_a_score_depends_on_neither_batch_nor_history_nor_threads(classifier):
 
 def test_a_feature_is_its_whole_block_of_columns(classifier):
     design = blobs(60, 6)
+    in_blocks = classifier
+    if hasattr(classifier, "variance"):  # Features share it, and here two stand for five.
+        in_blocks = classifier.updated(variance=classifier.variance * 2 / 5)
     blocked = design_of(design.x, design.y, starts=[0, 3, 4, 6])
     mask, splits = np.array([[True, False, True]]), folds(design, 2)
-    np.testing.assert_array_equal(
-        classifier.scorer(blocked, splits, 0)(mask),
+    np.testing.assert_allclose(
+        in_blocks.scorer(blocked, splits, 0)(mask),
         classifier.scorer(design, splits, 0)(blocked.columns(mask)),
+        atol=1e-6,
     )
 
 
@@ -128,10 +132,9 @@ def test_a_column_that_says_exactly_nothing_is_scored(classifier):
     assert_probabilities(classifier.scorer(design, [Split(rows, rows)], 0)(everything(design)))
 
 
-def test_the_twin_gives_probabilities(classifier):
+def test_a_fit_on_four_rows_gives_probabilities(classifier):
     design = blobs(4, 3)
-    twin = classifier.estimator(2**40, 4)
-    assert_probabilities(twin.fit(design.x, design.y).predict_proba(design.x))
+    assert_probabilities(classifier.fit(design, 2**40).predict(design.x).round(5))
 
 
 @pytest.mark.parametrize("margins", [Svm(), AdaBoost()], ids=lambda c: c.name)

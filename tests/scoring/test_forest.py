@@ -6,8 +6,10 @@ from sklearn.datasets import make_classification
 
 from fscore.outcomes.classification.metrics import METRICS
 from fscore.scoring.design import Split
-from fscore.scoring.forest import importances
-from fscore.scoring.learners import Learner, RandomForest
+from fscore.scoring.learners import RandomForest
+from fscore.scoring.learners.twinned import Twinned
+from fscore.scoring.solvers.forest import BinnedDesign
+from fscore.scoring.solvers.growth import Growth
 from tests.scoring.designs import blobs, design_of, everything, folds, truth
 
 
@@ -30,7 +32,7 @@ def test_accuracy_and_spread_are_sklearns(classes, columns, forest):
         splits, mask = folds(design, 2), everything(design)
         scorers = (
             forest.scorer(design, splits, seed),
-            Learner.scorer(forest, design, splits, seed),
+            Twinned.scorer(forest, design, splits, seed),
         )
         risks, y = np.concatenate([scorer(mask) for scorer in scorers]), truth(design, splits)
         scores = [
@@ -58,17 +60,33 @@ def test_unseen_values_part_halfway():
     np.testing.assert_allclose(risks[:, 1], [0, 1], atol=0.05)
 
 
+def importances(design, trees, luck=0):
+    rows = np.arange(len(design.y))
+    return BinnedDesign(design).importances(
+        Growth(trees, 64, 1), everything(design)[0], rows, 0, luck
+    )
+
+
+def test_stored_trees_vote_as_the_growing_ones_did():
+    design, growth, rows = blobs(300, 5, 3), Growth(20, 6, 3), np.arange(300)
+    binned, votes = BinnedDesign(design), np.zeros((300, 3), np.float32)
+    binned.vote(growth, everything(design)[0], Split(rows, rows), 7, votes)
+    trees = binned.fit(growth, 7)
+    trees.check(5, 3)
+    np.testing.assert_allclose(trees.predict(design.x), votes / 20, atol=1e-5)
+
+
 def test_importances_are_sklearns_summed_by_feature():
-    plain, forest = blobs(400, 8, 3), RandomForest(trees=100)
+    plain, forest = blobs(400, 8, 3), RandomForest(trees=100, max_depth=64)
     design = design_of(plain.x, plain.y, starts=[0, 2, 3, 7, 8])
     expected = forest.estimator(0, 400).fit(design.x, design.y).feature_importances_
     np.testing.assert_allclose(
-        importances(design, forest, 0), np.add.reduceat(expected, design.starts[:-1]), atol=0.03
+        importances(design, 100), np.add.reduceat(expected, design.starts[:-1]), atol=0.03
     )
 
 
 def test_importances_find_an_interaction_and_are_zero_without_a_split():
     x = np.random.default_rng(0).standard_normal((1_000, 12))
     design = design_of(x, (x[:, 3] * x[:, 8] > 0).astype(int))
-    assert set(importances(design, RandomForest(), 0).argsort()[-2:]) == {3, 8}
-    assert not importances(design_of(x * 0, design.y), RandomForest(), 0).any()
+    assert set(importances(design, 50, luck=8).argsort()[-2:]) == {3, 8}
+    assert not importances(design_of(x * 0, design.y), 5).any()

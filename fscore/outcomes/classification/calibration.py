@@ -14,6 +14,10 @@ SLOPES = (0.1, 5.0)
 """Calibration may flatten or sharpen a model, but never turn it round."""
 STIFFNESS = 2.0
 """Keeps a few dozen rows from moving the calibration far; thousands outweigh it."""
+LUCKY_LEAD = 4.0
+"""A chosen panel whose likelihood-ratio statistic is this keeps half of its slope."""
+FLATTEST = 0.02
+"""A slope that says almost nothing, but still orders the patients."""
 PRIOR_SHARE = 0.03
 """Mixed into votes: a class that no neighbour or tree voted for is unlikely, not impossible."""
 
@@ -27,11 +31,16 @@ class PlattScaling(Calibration):
     prior_share: float = Field(ge=0, le=1)
 
     @classmethod
-    def fit(cls, unseen: Floats, y: Ints, priors: Floats, votes: bool) -> "PlattScaling":
+    def fit(
+        cls, unseen: Floats, y: Ints, priors: Floats, votes: bool, chosen: bool
+    ) -> "PlattScaling":
         present, share = np.flatnonzero(priors), PRIOR_SHARE * votes
         # The compiled scorers work in single precision.
         logs = _logs(unseen[:, present], priors[present], share, floor=1e-7)
-        slope, offsets = fit_calibration(logs, np.searchsorted(present, y), SLOPES, STIFFNESS)
+        y = np.searchsorted(present, y)
+        slope, offsets = fit_calibration(logs, y, SLOPES, STIFFNESS)
+        if chosen:
+            slope, offsets = _doubted(Scaling(slope, offsets), logs, y, np.log(priors[present]))
         offsets = widen(offsets, present, len(priors), NEVER)
         return cls(slope=slope, offsets=offsets, prior_share=share)
 
@@ -50,6 +59,14 @@ def _logs(probabilities: Floats, priors: Floats, prior_share: float, floor: floa
 class Scaling(NamedTuple):
     slope: float
     offsets: Floats
+
+
+def _doubted(scaling: Scaling, logs: Floats, y: Ints, priors: Floats) -> Scaling:
+    """Draw the risks towards the priors, as far as their lead over those may be luck."""
+    fitted = np.log(softmax(scaling.slope * logs + scaling.offsets).clip(1e-300))
+    lead = max(0.0, 2 * float((fitted - priors)[np.arange(len(y)), y].sum()))
+    kept = max(lead**2 / (lead**2 + LUCKY_LEAD**2), FLATTEST / scaling.slope)
+    return Scaling(kept * scaling.slope, kept * scaling.offsets + (1 - kept) * priors)
 
 
 def fit_calibration(

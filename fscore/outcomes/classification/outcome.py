@@ -98,8 +98,10 @@ class Classification(Outcome):
         shifted: Floats = weighted / weighted.sum(axis=1, keepdims=True)
         return shifted
 
-    def calibrate(self, unseen: Floats, y: Ints, priors: Floats, votes: bool) -> PlattScaling:
-        return PlattScaling.fit(unseen, y, priors, votes)
+    def calibrate(
+        self, unseen: Floats, y: Ints, priors: Floats, votes: bool, chosen: bool = False
+    ) -> PlattScaling:
+        return PlattScaling.fit(unseen, y, priors, votes, chosen)
 
     def check(self, priors: Floats) -> None:
         require(2 <= len(set(self.classes)) == self.outputs, "the classes must differ")

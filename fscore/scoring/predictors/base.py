@@ -1,10 +1,21 @@
 """What every predictor is: a record that turns a design's rows into predictions."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
-from fscore.arrays import Floats
+from fscore.arrays import Floats, Ints
 from fscore.schema import Record
+
+
+class Equation(NamedTuple):
+    """Log-odds that are a weighted sum of segments: design columns, each held between limits."""
+
+    weights: Floats
+    """Outputs by segments."""
+    intercepts: Floats
+    column: Ints
+    low: Floats
+    high: Floats
 
 
 class Predictor(Record):
@@ -31,6 +42,6 @@ class Predictor(Record):
         """About what its arrays take in a model file."""
         return sum(getattr(part, "nbytes", 0) for _, part in self) * 4 // 3
 
-    def coefficients(self) -> Floats | None:
-        """If its log-odds are linear: outputs by design columns, and then the intercept."""
+    def equation(self) -> Equation | None:
+        """If its log-odds are a sum with a term for each column."""
         return None

@@ -6,7 +6,7 @@ import numpy as np
 
 from fscore.arrays import Floats, Ints
 from fscore.outcomes.classification.probabilities import NEVER, softmax, widen
-from fscore.scoring.predictors.base import Predictor
+from fscore.scoring.predictors.base import Equation, Predictor
 from fscore.stored_arrays import Matrix, Vector, require
 
 
@@ -38,5 +38,7 @@ class Linear(Predictor):
         shapes = self.weights.shape, self.intercepts.shape
         require(shapes == ((outputs, columns), (outputs,)), "the weights do not fit the columns")
 
-    def coefficients(self) -> Floats:
-        return np.column_stack([self.weights, self.intercepts])
+    def equation(self) -> Equation:
+        unlimited = np.full(self.weights.shape[1], np.inf)
+        columns = np.arange(len(unlimited))
+        return Equation(self.weights, self.intercepts, columns, -unlimited, unlimited)

@@ -4,7 +4,7 @@ import { blobUrl, call, read } from "./api.js";
 import { badge, busy, count, el, figure, fill, num, showError, when, words } from "./dom.js";
 import { refreshLists } from "./lists.js";
 
-const BASELINES = { all_features: "All candidates", filter: "Simple ranking" };
+const BASELINES = { all_features: "All candidates", filter: "Simple ranking", additive: "Equation on the same panel" };
 const MAX_CHIPS = 40;
 const RETRY_MS = 2000;
 const CHART_REST = 4; // The service draws the chart, so rest this many times as long as that took.

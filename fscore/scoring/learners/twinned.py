@@ -1,7 +1,4 @@
-"""The learners that a spec can name as its `classifier`: their parameters, scorer and fit.
-
-Reading a spec must not load Numba or scikit-learn, so each method imports what it needs.
-"""
+"""The learners that scikit-learn has too."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -13,39 +10,28 @@ from pydantic.json_schema import SkipJsonSchema
 
 from fscore.arrays import Floats, Targets
 from fscore.errors import InputError
-from fscore.outcomes.base import Outcome
-from fscore.schema import Record
 from fscore.scoring import export
 from fscore.scoring.design import Design, Scorer, Split
+from fscore.scoring.learners.base import Learner
 from fscore.scoring.predictors.base import Predictor
 from fscore.scoring.predictors.foreign import Foreign
 from fscore.scoring.predictors.linear import Linear
 from fscore.scoring.predictors.neighbours import MAX_K, Neighbours
+from fscore.scoring.solvers.growth import Growth
 
 
-class Learner(Record):
-    """A way to fit a model. The first line of a subclass's docstring is its public summary."""
-
-    tasks: ClassVar[frozenset[str]] = frozenset({"classification"})
-    """The kinds of outcome that it can predict."""
-    votes: ClassVar[bool] = True
-    """Its probabilities are shares of votes, which may be 0, so calibration smooths them."""
-    search_rows: ClassVar[int] = 2_000
-    """Past this many rows, a search works on a sample."""
-    fit_rows: ClassVar[int] = 50_000
-    """Past this many rows, the model is fitted on a sample."""
+class Twinned(Learner):
+    """A learner that scikit-learn has too. That twin fits it, and scores unless we are faster."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        """What a search calls to get each mask's out-of-fold probabilities."""
-        from fscore.scoring.generic import GenericScorer
+        from fscore.scoring.solvers.generic import GenericScorer
 
         return GenericScorer(design, splits, lambda rows: self.estimator(seed, rows))
 
-    def fit(self, x: Floats, y: Targets, outcome: Outcome, seed: int) -> Predictor:
-        """The model itself, on rows of at least two strata."""
-        twin = self.estimator(seed, len(y))
-        twin.fit(x, y)
-        return self.export(twin, x, y, outcome.outputs)
+    def fit(self, design: Design, seed: int) -> Predictor:
+        twin = self.estimator(seed, len(design.y))
+        twin.fit(design.x, design.y)
+        return self.export(twin, design.x, design.y, design.outputs)
 
     @abstractmethod
     def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
@@ -56,7 +42,7 @@ class Learner(Record):
         """The unfitted scikit-learn twin for `rows` training rows. It has `predict_proba`."""
 
 
-class Knn(Learner):
+class Knn(Twinned):
     """The vote of the k nearest rows, by Euclidean distance."""
 
     search_rows: ClassVar[int] = 8_000
@@ -66,7 +52,7 @@ class Knn(Learner):
     """Neighbours that vote."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        from fscore.scoring.knn import KnnScorer
+        from fscore.scoring.solvers.knn import KnnScorer
 
         return KnnScorer(design, splits, self.k, seed)
 
@@ -79,10 +65,11 @@ class Knn(Learner):
         return Neighbours(k=twin.n_neighbors, outputs=outputs, rows=x, labels=y)
 
 
-class Logistic(Learner):
+class Logistic(Twinned):
     """Logistic regression with a ridge penalty; multinomial past two classes."""
 
     votes: ClassVar[bool] = False
+    has_equation: ClassVar[bool] = True
     search_rows: ClassVar[int] = 10_000
     fit_rows: ClassVar[int] = 200_000
 
@@ -91,7 +78,7 @@ class Logistic(Learner):
     """The inverse strength of the penalty: smaller values shrink the coefficients more."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        from fscore.scoring.logistic import LogisticScorer
+        from fscore.scoring.solvers.logistic import LogisticScorer
 
         return LogisticScorer(design, splits, self.c)
 
@@ -104,7 +91,7 @@ class Logistic(Learner):
         return Linear.of(twin, twin.classes_, outputs)
 
 
-class RandomForest(Learner):
+class RandomForest(Twinned):
     """The mean of trees grown on bootstrap samples, each split from a few random columns."""
 
     search_rows: ClassVar[int] = 3_000
@@ -119,9 +106,9 @@ class RandomForest(Learner):
     """The fewest training rows in a leaf."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        from fscore.scoring.forest import ForestScorer
+        from fscore.scoring.solvers.forest import ForestScorer
 
-        return ForestScorer(design, splits, self, seed)
+        return ForestScorer(design, splits, Growth(self.trees, self.max_depth, self.min_leaf), seed)
 
     def estimator(self, seed: int, rows: int) -> Any:
         from sklearn.ensemble import RandomForestClassifier
@@ -137,7 +124,7 @@ class RandomForest(Learner):
         return export.averaged_trees(twin, outputs)
 
 
-class Svm(Learner):
+class Svm(Twinned):
     """A support vector machine, its margins turned into probabilities."""
 
     search_rows: ClassVar[int] = 1_000
@@ -152,7 +139,7 @@ class Svm(Learner):
     def estimator(self, seed: int, rows: int) -> Any:
         from sklearn.svm import SVC
 
-        from fscore.scoring.generic import PlattScaled
+        from fscore.scoring.solvers.generic import PlattScaled
 
         return PlattScaled(SVC(C=self.c, kernel=self.kernel))
 
@@ -160,7 +147,7 @@ class Svm(Learner):
         return export.support_vectors(twin, x, outputs)
 
 
-class DecisionTree(Learner):
+class DecisionTree(Twinned):
     """One tree of Gini splits."""
 
     search_rows: ClassVar[int] = 5_000
@@ -183,7 +170,7 @@ class DecisionTree(Learner):
         return export.averaged_trees(twin, outputs)
 
 
-class AdaBoost(Learner):
+class AdaBoost(Twinned):
     """Boosted one-split trees, their margins turned into probabilities."""
 
     name: Literal["adaboost"] = "adaboost"
@@ -193,7 +180,7 @@ class AdaBoost(Learner):
     """The weight of each round."""
 
     def estimator(self, seed: int, rows: int) -> Any:
-        from fscore.scoring.generic import Boosted, PlattScaled
+        from fscore.scoring.solvers.generic import Boosted, PlattScaled
 
         rate, state = self.learning_rate, _state(seed)
         return PlattScaled(Boosted(n_estimators=self.trees, learning_rate=rate, random_state=state))
@@ -202,7 +189,7 @@ class AdaBoost(Learner):
         return export.boosted_trees(twin, outputs)
 
 
-class Bagging(Learner):
+class Bagging(Twinned):
     """The mean of full trees grown on bootstrap samples."""
 
     name: Literal["bagging"] = "bagging"
@@ -218,7 +205,7 @@ class Bagging(Learner):
         return export.averaged_trees(twin, outputs)
 
 
-class Custom(Learner):
+class Custom(Twinned):
     """A classifier object given in Python. It is never stored or sent."""
 
     name: Literal["custom"] = "custom"
@@ -234,7 +221,7 @@ class Custom(Learner):
         return model
 
     def estimator(self, seed: int, rows: int) -> Any:
-        from fscore.scoring.generic import adopt
+        from fscore.scoring.solvers.generic import adopt
 
         if self.model is None:
             raise InputError(
@@ -246,11 +233,6 @@ class Custom(Learner):
 
     def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
         return Foreign(estimator=twin, classes=np.unique(y), outputs=outputs)
-
-
-AnyLearner = Knn | Logistic | RandomForest | Svm | DecisionTree | AdaBoost | Bagging
-"""The registry."""
-UsedLearner = AnyLearner | SkipJsonSchema[Custom]
 
 
 def _state(seed: int) -> int:

@@ -1,38 +1,25 @@
-"""The compiled random forest: a scorer, and the importance of each feature.
+"""The kernels that grow random trees on binned columns.
 
-Columns are cut into quantile bins once. A split is then a histogram and one vectorised scan of
-it. No tree is stored: test rows descend while it grows, and a branch that none takes is not grown.
+A split is a histogram and one vectorised scan of it. Test rows descend while a tree grows, so a
+scorer stores no tree, and a branch that no test row takes is not grown.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from fscore.arrays import Bools, Floats, Ints
+from fscore.arrays import Floats, Ints
 from fscore.compiled import lanes
 from fscore.compiled.draws import Stream, draw
 from fscore.compiled.kernel import inlined, kernel
 from fscore.compiled.lanes import LANES, aligned, load, store
-from fscore.scoring.design import Design, Split
 
 _BINS = 64
 _GROUP = 4
 """Columns counted in one pass. Alone, each addition to a busy bin would wait for the last."""
-_DRAWS_PER_ROW = 1.58
-"""The mean number of times that a bootstrap draws a row that it draws at all: 1 / (1 - 1 / e)."""
 
 
-class ForestSettings(Protocol):
-    @property
-    def trees(self) -> int: ...
-    @property
-    def max_depth(self) -> int: ...
-    @property
-    def min_leaf(self) -> int: ...
-
-
-class _Forest(NamedTuple):
+class Forest(NamedTuple):
     """What every mask shares."""
 
     bins: Ints
@@ -44,6 +31,18 @@ class _Forest(NamedTuple):
     max_depth: int
     min_draws: int
     """The least weight of a leaf."""
+    max_draws: int
+    """The largest bootstrap sample."""
+    min_tried: int
+
+
+class Nodes(NamedTuple):
+    """Room to keep the trees in, or none. The roots come first."""
+
+    splits: Ints
+    """For each node: its column or -1, the last bin that goes left, and its left child."""
+    counts: Ints
+    """For each node, the draws of each class."""
 
 
 class _Tree(NamedTuple):
@@ -60,62 +59,21 @@ class _Tree(NamedTuple):
     """The draws in each bin, flat and as (class, column, vector, lane). Zeros between uses."""
     running: Ints
     """Class, vector, lane: the draws up to each bin of the column last scanned."""
-    nodes: Ints
+    stack: Ints
     counts: Ints
-    """A stack of nodes: ranges of `sample` and `asked`, and depth; and draws of each class."""
+    """Nodes to visit: ranges of `sample` and `asked`, depth and number; and draws by class."""
     stream: Stream
 
 
-class ForestScorer:
-    def __init__(
-        self, design: Design, splits: Sequence[Split], forest: ForestSettings, seed: int
-    ) -> None:
-        self._forest = _plant(design, forest)
-        self._owners, self._classes = design.owners, design.outputs
-        self._splits = [Split(*(np.array(rows, np.int64) for rows in split)) for split in splits]
-        self._seeds = _seeds(seed, len(splits))
-
-    def __call__(self, masks: Bools) -> Floats:
-        ends = np.cumsum([len(split.test) for split in self._splits])
-        risks = np.zeros((len(masks), ends[-1], self._classes), np.float32)
-        for kept, out in zip(masks.take(self._owners, axis=1), risks, strict=True):
-            for (train, test), end, seed in zip(self._splits, ends, self._seeds, strict=True):
-                votes = out[end - len(test) : end]
-                _grow(self._forest, kept.nonzero()[0], train, test, seed, votes, np.empty(0))
-        risks /= risks.sum(axis=2, keepdims=True)
-        return risks
-
-
-def importances(design: Design, forest: ForestSettings, seed: int) -> Floats:
-    """Each feature's share of the Gini impurity that a forest on all the rows removes."""
-    rows, gains = np.arange(len(design.y)), np.zeros(design.x.shape[1])
-    votes = np.empty((0, design.outputs), np.float32)
-    columns = np.arange(len(gains))
-    _grow(_plant(design, forest), columns, rows, rows[:0], _seeds(seed, 1)[0], votes, gains)
-    return np.add.reduceat(gains, design.starts[:-1]) / (gains.sum() or 1.0)
-
-
-def _seeds(seed: int, count: int) -> Ints:
-    return np.random.default_rng(seed).integers(2**63, size=count)
-
-
-def _plant(design: Design, forest: ForestSettings) -> _Forest:
-    columns = np.array(design.x.T, order="C")
-    return _Forest(
-        *_cut(columns, np.sort(columns)),
-        design.y.astype(np.int64),
-        forest.trees,
-        forest.max_depth,
-        round(1 + (forest.min_leaf - 1) * _DRAWS_PER_ROW),
-    )
-
-
 @kernel
-def _cut(columns: Floats, ordered: Floats) -> tuple[Ints, Ints]:
-    """Bins of near-equal counts that never part equal values; few values get a bin each."""
+def cut_into_bins(columns: Floats, ordered: Floats) -> tuple[Ints, Ints, Floats]:
+    """Bins of near-equal counts that never part equal values; few values get a bin each.
+
+    Also returns the bins that each column uses, and the threshold above each bin.
+    """
     rows = columns.shape[1]
     bins, levels = np.empty(columns.shape, np.int8), np.empty(len(columns), np.int64)
-    edges = np.empty(_BINS, np.float32)
+    edges, thresholds = np.empty(_BINS, np.float32), np.zeros((len(columns), _BINS), np.float32)
     for column in range(len(columns)):
         # `steps` counts the changes of value still ahead; the open bin began at row `opened`.
         values, steps, used, opened = ordered[column], 0, 1, 0
@@ -126,6 +84,9 @@ def _cut(columns: Floats, ordered: Floats) -> tuple[Ints, Ints]:
             if values[row] > values[row - 1]:
                 left = _BINS - used
                 if left and (steps <= left or (row - opened) * (left + 1) >= rows - opened):
+                    halfway = np.float32((values[row - 1] + values[row]) / 2)
+                    below = halfway if halfway < values[row] else values[row - 1]
+                    thresholds[column, used - 1] = below
                     edges[used], used, opened = values[row], used + 1, row
                 steps -= 1
         levels[column] = used
@@ -134,14 +95,14 @@ def _cut(columns: Floats, ordered: Floats) -> tuple[Ints, Ints]:
             for half in (32, 16, 8, 4, 2, 1):
                 found += half * (columns[column, row] >= edges[found + half])
             bins[column, row] = found
-    return bins, levels
+    return bins, levels, thresholds
 
 
 @kernel
-def _grow(
-    forest: _Forest, columns: Ints, train: Ints, test: Ints, seed: int, votes: Floats, gains: Floats
-) -> None:
-    """Add each tree's leaf shares to the test rows' `votes`, and its splits to `gains`, if any."""
+def grow(
+    forest: Forest, columns: Ints, train: Ints, test: Ints, seed: int, votes: Floats, kept: Nodes
+) -> int:
+    """Add each tree's leaf shares to the test rows' `votes`. Returns the number of nodes grown."""
     classes, vectors = votes.shape[1], _BINS // LANES
     room = aligned((_GROUP + 1) * classes * _BINS).view(np.int32).reshape(_GROUP + 1, -1)
     room.fill(0)
@@ -153,25 +114,28 @@ def _grow(
         room.ravel(),
         room[:_GROUP].reshape(classes, _GROUP, vectors, LANES),
         room[_GROUP].reshape(classes, vectors, LANES),
-        np.empty((forest.max_depth + 2, 5), np.int64),
+        np.empty((forest.max_depth + 2, 6), np.int64),
         np.empty((forest.max_depth + 2, classes), np.int32),
         np.empty(1, np.uint64),
     )
     for place in range(len(test)):
         tree.asked[place] = test[place] << 32 | place
+    grown = forest.trees
     for number in range(forest.trees):
         # Every mask gets the same bootstraps, so that masks differ by their columns alone.
         tree.stream[0] = seed + number
-        _descend(forest, tree, _bootstrap(forest, tree, train), votes, gains)
+        _push(tree.stack, 0, (0, _bootstrap(forest, tree, train), 0, len(test), 0, number))
+        grown = _descend(forest, tree, votes, kept, grown)
+    return grown
 
 
 @inlined
-def _bootstrap(forest: _Forest, tree: _Tree, train: Ints) -> int:
+def _bootstrap(forest: Forest, tree: _Tree, train: Ints) -> int:
     """Fill the root, and return how many distinct rows it has."""
     draws, size = tree.spare, 0
     draws.fill(0)
     tree.counts[0].fill(0)
-    for _ in range(len(train)):
+    for _ in range(min(len(train), forest.max_draws)):
         draws[draw(tree.stream, len(train))] += 1
     for place, row in enumerate(train):
         tree.sample[size] = row << 32 | forest.y[row] << 16 | draws[place]
@@ -181,39 +145,47 @@ def _bootstrap(forest: _Forest, tree: _Tree, train: Ints) -> int:
 
 
 @inlined
-def _descend(forest: _Forest, tree: _Tree, size: int, votes: Floats, gains: Floats) -> None:
-    top = _push(tree.nodes, 0, (0, size, 0, len(tree.asked), 0))
+def _descend(forest: Forest, tree: _Tree, votes: Floats, kept: Nodes, grown: int) -> int:
+    """Grow the tree whose root is on the stack. New nodes are numbered from `grown`."""
+    top, keeping = 1, len(kept.splits) > 0
     while top:
         top -= 1
-        start, end, first, last, depth = tree.nodes[top]
-        if first == last and not len(gains):
+        start, end, first, last, depth, node = tree.stack[top]
+        if first == last and not keeping:
             continue
         sample, asked, counts = tree.sample[start:end], tree.asked[first:last], tree.counts[top]
         weight = squares = 0
         for count in counts:
             weight, squares = weight + count, squares + count * count
-        column, cut, gain = -1, 0, 0.0
+        column, cut = -1, 0
         if depth < forest.max_depth and squares < weight**2 and weight >= 2 * forest.min_draws:
-            column, cut, gain = _choose(forest, tree, sample, top, (weight, squares / weight))
+            column, cut = _choose(forest, tree, sample, top, (weight, squares / weight))
+        if keeping:
+            kept.splits[node, 0] = column
+            for c, count in enumerate(counts):
+                kept.counts[node, c] = count
         if column < 0:
             _vote(asked, counts, weight, votes)
             continue
-        if len(gains):
-            gains[column] += gain
         middle, above = _partition(sample, forest.bins[column], cut, tree.spare)
         # Unseen values part halfway between the two sides; a tie goes either way.
         halfway = (cut + above - (end & 1)) // 2
+        if keeping:
+            kept.splits[node, 1], kept.splits[node, 2] = halfway, grown
         divide, _ = _partition(asked, forest.bins[column], halfway, tree.spare)
         for c in range(len(counts)):
             counts[c] -= tree.counts[top + 1, c]
-        top = _push(tree.nodes, top, (start + middle, end, first + divide, last, depth + 1))
-        top = _push(tree.nodes, top, (start, start + middle, first, first + divide, depth + 1))
+        middle, divide, depth = start + middle, first + divide, depth + 1
+        top = _push(tree.stack, top, (middle, end, divide, last, depth, grown + 1))
+        top = _push(tree.stack, top, (start, middle, first, divide, depth, grown))
+        grown += 2
+    return grown
 
 
 @inlined
-def _push(nodes: Ints, top: int, node: tuple[int, ...]) -> int:
-    for field in range(5):
-        nodes[top, field] = node[field]
+def _push(stack: Ints, top: int, node: tuple[int, ...]) -> int:
+    for field in range(6):
+        stack[top, field] = node[field]
     return top + 1
 
 
@@ -228,13 +200,14 @@ def _vote(asked: Ints, counts: Ints, weight: int, votes: Floats) -> None:
 
 @inlined
 def _choose(
-    forest: _Forest, tree: _Tree, sample: Ints, node: int, whole: tuple[int, float]
-) -> tuple[int, int, float]:
+    forest: Forest, tree: _Tree, sample: Ints, node: int, whole: tuple[int, float]
+) -> tuple[int, int]:
     """The best cut of sqrt(columns) random columns, or of more until one of them can be cut.
 
     `whole` is the node's draws and purity. The left side's counts go on the stack above it.
     """
-    columns, enough = tree.columns, int(np.sqrt(len(tree.columns)))
+    columns = tree.columns
+    enough = min(max(int(np.sqrt(len(columns))), forest.min_tried), len(columns))
     chosen, best, cut, tried = -1, 0, 0, 0
     while tried < enough or (not best and tried < len(columns)):
         group = columns[tried : tried + min(max(enough - tried, 1), _GROUP)]
@@ -252,7 +225,7 @@ def _choose(
                     # The scan skips classes that the node lacks, and leaves old sums there.
                     left = tree.running[c, cut // LANES, cut % LANES]
                     tree.counts[node + 1, c] = min(left, tree.counts[node, c])
-    return chosen, cut, float(np.int32(best).view(np.float32))
+    return chosen, cut
 
 
 @inlined

@@ -1,6 +1,6 @@
-"""The compiled logistic-regression scorer.
+"""The kernels of logistic regression.
 
-It minimises scikit-learn's loss, `-sum(log p) + |w|**2 / (2 c)` with a free intercept, by L-BFGS.
+They minimise scikit-learn's loss, `-sum(log p) + |w|**2 / (2 c)` with a free intercept, by L-BFGS.
 Few steps are needed: the Hessian preconditions them, and each split of a mask starts where the one
 before it ended. That fit saw this split's test rows. Only a Hessian of this split's own rows is
 sure to undo what they taught a rare column, so none is carried over.
@@ -8,16 +8,14 @@ sure to undo what they taught a rare column, so none is carried over.
 Every pass covers all the rows. A split's test rows have weight 0, and their risks fall out.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from fscore.arrays import Bools, Floats, Ints
+from fscore.arrays import Floats, Ints
 from fscore.compiled import lanes
 from fscore.compiled.kernel import inlined, kernel
 from fscore.compiled.lanes import LANES, aligned, load, store
-from fscore.scoring.design import Design, Split
 
 _TOLERANCE = 2e-3
 """Stop when the next step would move a typical row's log-odds by less than this."""
@@ -32,7 +30,7 @@ _ABSENT = -1e4
 """The log-odds of a class with no training row."""
 
 
-class _Problem(NamedTuple):
+class Problem(NamedTuple):
     """What every mask shares. Rows are laid out as (tile, lane)."""
 
     y: Ints
@@ -65,48 +63,9 @@ class _Fit(NamedTuple):
     """For each of those, `move . change`, and the two-loop recursion's multiplier."""
 
 
-class LogisticScorer:
-    def __init__(self, design: Design, splits: Sequence[Split], c: float) -> None:
-        self._design, self._owners = design, design.owners
-        self._slots = np.pad(np.arange(len(design.y)), (0, -len(design.y) % LANES))
-        self._table, self._squares = self._lay_out(design.x)
-        weights = [np.bincount(split.train, minlength=len(self._slots)) for split in splits]
-        self._problem = _Problem(
-            design.y[self._slots].astype(np.int32).reshape(-1, LANES),
-            np.array(weights, np.float32).reshape(len(splits), -1, LANES),
-            np.array([np.bincount(design.y[s.train], minlength=design.outputs) for s in splits]),
-            np.concatenate([split.test for split in splits]).astype(np.int64),
-            np.cumsum([0, *(len(split.test) for split in splits)]),
-            1 / c,
-        )
-
-    def __call__(self, masks: Bools) -> Floats:
-        shape = len(masks), len(self._problem.tests), self._design.outputs
-        risks, columns = np.empty(shape, np.float32), masks.take(self._owners, axis=1)
-        for kept, out in zip(columns, risks, strict=True):
-            table, squares, chosen = self._table, self._squares, kept.nonzero()[0]
-            if len(chosen) > 2 * len(self._design.y):
-                table, squares = self._lay_out(self._rotated(chosen))
-                chosen = np.arange(len(table) - 2)
-            _score(table, squares, chosen, self._problem, out)
-        return risks
-
-    def _lay_out(self, x: Floats) -> tuple[Floats, Floats]:
-        """Centred columns, then one of ones and one of zeros; and the mean square of each."""
-        wider = np.zeros((len(x), x.shape[1] + 2), np.float32)
-        wider[:, :-2], wider[:, -2] = x - x.mean(axis=0), 1
-        return lanes.by_column(wider, self._slots), np.square(wider).mean(axis=0)
-
-    def _rotated(self, chosen: Ints) -> Floats:
-        """The same rows in as many dimensions as there are rows. A ridge fit ignores rotations."""
-        x = self._table[chosen].reshape(len(chosen), -1)
-        gram = (x.T @ x).astype(float)[: len(self._design.y), : len(self._design.y)]
-        # The matrix is singular, and the errors of single precision add up over its rows.
-        return np.linalg.cholesky(gram + np.diag(1e-6 * len(gram) * gram.diagonal() + 1e-9))
-
-
 @kernel
-def _score(table: Floats, squares: Floats, chosen: Ints, problem: _Problem, out: Floats) -> None:
+def solve(table: Floats, squares: Floats, chosen: Ints, problem: Problem, out: Floats) -> Floats:
+    """Write the test rows' risks. Returns the last split's coefficients, intercept first."""
     classes, tiles = out.shape[1], table.shape[1]
     width = (len(chosen) // _GROUP + 1) * _GROUP
     columns = np.full(width, len(table) - 1)
@@ -132,10 +91,12 @@ def _score(table: Floats, squares: Floats, chosen: Ints, problem: _Problem, out:
             tile, lane = problem.tests[place] // LANES, problem.tests[place] % LANES
             for c in range(classes):
                 out[place, c] = risks[c, tile, lane] if present > 1 else counts[c] / total
+    coefficients: Floats = vectors[0].reshape(fitted, width)
+    return coefficients
 
 
 @inlined
-def _minimise(fit: _Fit, problem: _Problem, split: int, penalty: float, vectors: Floats) -> None:
+def _minimise(fit: _Fit, problem: Problem, split: int, penalty: float, vectors: Floats) -> None:
     """Fit one split, starting from the coefficients in `vectors[0]`."""
     coefficients, gradient, before, direction = vectors[0], vectors[1], vectors[2], vectors[3]
     curvature = _evaluate(fit, problem, split, penalty, coefficients, gradient)
@@ -171,7 +132,7 @@ def _minimise(fit: _Fit, problem: _Problem, split: int, penalty: float, vectors:
 
 @inlined
 def _evaluate(
-    fit: _Fit, problem: _Problem, split: int, penalty: float, coefficients: Floats, gradient: Floats
+    fit: _Fit, problem: Problem, split: int, penalty: float, coefficients: Floats, gradient: Floats
 ) -> float:
     """Update the risks and the gradient, and return the rows' total curvature."""
     risks, width = fit.risks, len(fit.columns)

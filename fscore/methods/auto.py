@@ -1,0 +1,89 @@
+"""The `auto` method: the fused ranking, cut where more columns stop paying, and a model to suit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fscore.arrays import Floats, Ints
+from fscore.methods.base import SearchContext, Step
+from fscore.methods.ranked import SizeTrials, minority
+from fscore.methods.rankings import FusedRanking
+from fscore.methods.redundancy import without_redundant
+from fscore.methods.tuning import tree_shares, trial_parts, tuned
+from fscore.scoring.predictors.average import blend
+from fscore.spec import Auto, AutoClassifier, ClassifierField
+
+MAX_SIZE = 27
+PRICE = 0.011
+"""The ROC AUC asked for each unit of log(3 + size): 0.005 to go from 5 columns to 10."""
+PRIOR_ROWS = 300
+"""With this many rows outside the largest stratum, validation counts as much as the prior."""
+
+
+def auto_search(
+    context: SearchContext, algorithm: Auto, classifier: ClassifierField
+) -> Iterator[Step]:
+    """An iteration for each split, answering from the evidence of all splits so far."""
+    design, everyone = context.design, np.arange(len(context.design.y))
+    named = None if isinstance(classifier, AutoClassifier) else classifier
+    ranking = FusedRanking(design, context.constraints, context.rng)
+    trials = SizeTrials(context, [named] if named else trial_parts(len(everyone)), MAX_SIZE)
+    alone, by_split = ranking.alone(everyone), []
+    for split in context.splits:
+        context.afford(len(trials.sizes))
+        by_split.append(ranking.evidence(split.train))
+        trials.add(split, ranking.order(split.train, by_split[-1])[0])
+        evidence = np.mean(by_split, axis=0)
+        order, gains = ranking.order(everyone, evidence)
+
+        parts, responses = trials.predictions, design.outcome.responses(trials.y)
+        shares = np.zeros(len(trials.sizes), "f4") if named else tree_shares(parts, responses)
+        predictions = blend(parts[0], parts[-1], shares[:, None, None])
+        # `alone` counts a number's value and its rank as two effects, and a gain as one.
+        explained = np.maximum(alone[order], 1.5 * gains)
+        promise = _promise(explained, max(alone.max(), evidence.max()), ranking.luck)
+        place = _best_size(context, trials, predictions, promise)
+
+        panels = trials.panels(order)
+        panels[place] = without_redundant(design, panels[place], order, context.constraints)
+        learner = named or tuned(parts[:, place], responses, shares[place], len(everyone))
+        yield trials.answer(panels, predictions, place, learner)
+        if trials.enough:
+            return
+
+
+def _promise(explained: Floats, strongest: float, luck: float) -> Floats:
+    """For each place in the ranking, from 0 to 1: whether the features from there on may help.
+
+    They do not if each explains both no more than luck and far less than the strongest.
+    """
+    best_left = np.maximum.accumulate(explained[::-1])[::-1]
+    over_luck = best_left / (2 + luck) - 1
+    beside_strongest = 3 * best_left / max(strongest, 1) - 1.2
+    promise: Floats = np.maximum(over_luck, beside_strongest).clip(0, 1)
+    return promise
+
+
+def _best_size(
+    context: SearchContext, trials: SizeTrials, predictions: Floats, promise: Floats
+) -> int:
+    """By ROC AUC, which small folds measure with less noise than any count of errors."""
+    design, own, sizes = context.design, context.metric, trials.sizes
+    ranking_errors = trials.errors(predictions, design.outcome.discrimination)
+    errors = trials.errors(predictions, own) if own.guides_search else ranking_errors
+    expected = _expected_gains(sizes, float(np.sort(ranking_errors)[:4].mean()), promise)
+    rows = minority(design.strata)
+    trust = rows / (rows + PRIOR_ROWS)
+    return int((trust * errors - (1 - trust) * expected + PRICE * np.log(3 + sizes)).argmin())
+
+
+def _expected_gains(sizes: Ints, least_error: float, promise: Floats) -> Floats:
+    """The prior: the ROC AUC that each size gains over the smallest, in tables like this one.
+
+    What is left to gain halves as the size doubles. It is more among more candidates, and where
+    there is both something to predict and room to do better.
+    """
+    room = np.sqrt(max(0.5 - least_error, 0.1) * (least_error + 0.02))
+    left_to_gain = 0.2 * room * len(promise) ** 0.2 / sizes
+    expected: Floats = np.cumsum([0, *(-np.diff(left_to_gain) * promise[sizes[:-1]])])
+    return expected

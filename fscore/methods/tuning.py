@@ -1,0 +1,57 @@
+"""Set the ensemble's parameters from how well each of its parts predicts unseen rows.
+
+A weak signal calls for flat curves and large leaves, and a strong one for the reverse. One
+measurement of the signal is steadier than a search through a grid of settings.
+"""
+
+import numpy as np
+
+from fscore.arrays import Floats
+from fscore.scoring.learners.additive import MAX_DRAWS, Additive, Ensemble
+
+EVEN_ROWS = 50
+"""How hard the trees' share is pulled towards a half."""
+WORTH_TREES = 0.25
+"""Below this share, the trees add too little to give up an equation for."""
+LEAST_SHARE = 0.3
+"""The full forest is better than the small one that was tried, so it gets at least this."""
+
+
+def trial_parts(rows: int) -> list[Additive | Ensemble]:
+    """The curves alone, and a small forest alone."""
+    return [Additive(), Ensemble(tree_share=1, trees=12, min_leaf=max(2, _draws(rows) // 250))]
+
+
+def tree_shares(parts: Floats, responses: Floats) -> Floats:
+    """For each size, the weight of the trees that gives the least squared error."""
+    curves, trees = parts.reshape(2, parts.shape[1], -1)
+    apart, missed = trees - curves, responses.ravel() - curves
+    pull = EVEN_ROWS * np.square(missed - apart / 2).sum(axis=1) / len(responses) + 1e-9
+    shares: Floats = (np.vecdot(missed, apart) + pull / 2) / (np.vecdot(apart, apart) + pull)
+    return shares.clip(0, 1)
+
+
+def tuned(parts: Floats, responses: Floats, share: float, rows: int) -> Additive | Ensemble:
+    """`parts` are the predictions of `trial_parts` at the chosen size."""
+    curves, trees = (_signal_to_noise(part, responses) for part in parts)
+    variance = float(f"{4 * curves:.2g}")
+    if share < WORTH_TREES:
+        return Additive(variance=variance)
+    leaf = 1.5 / trees * max(1, _draws(rows) / 1000) ** 0.5
+    return Ensemble(
+        variance=variance,
+        min_leaf=max(1, round(min(leaf, rows / 12))),
+        tree_share=round(max(float(share), LEAST_SHARE), 2),
+    )
+
+
+def _draws(rows: int) -> int:
+    return min(rows, MAX_DRAWS)
+
+
+def _signal_to_noise(predictions: Floats, responses: Floats) -> float:
+    """Explained over unexplained variance, kept off 0 and infinity."""
+    said, seen = predictions - predictions.mean(axis=0), responses - responses.mean(axis=0)
+    spread = np.vdot(said, said) * np.vdot(seen, seen) + 1e-9
+    explained = min(max(float(np.vdot(said, seen)), 0) ** 2 / float(spread), 0.97)
+    return (explained + 0.02) / (1 - explained)

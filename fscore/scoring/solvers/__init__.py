@@ -1,0 +1,1 @@
+"""The arithmetic behind each learner: how it scores many masks, and how it is fitted."""

@@ -1,0 +1,45 @@
+"""The additive model: ridge logistic regression on the splines of a design."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fscore.arrays import Bools, Floats
+from fscore.scoring.design import Design, Scorer, Split
+from fscore.scoring.predictors.curves import Curves
+from fscore.scoring.predictors.linear import Linear
+from fscore.scoring.solvers.logistic import LogisticScorer
+from fscore.scoring.solvers.splines import SHAPES, Splines
+
+
+def additive_scorer(design: Design, splits: Sequence[Split], variance: float) -> Scorer:
+    trained = np.zeros(len(design.y), bool)
+    trained[np.concatenate([split.train for split in splits])] = True
+    logistic = LogisticScorer(Splines(design.x[trained]).expand(design), splits, variance)
+
+    def score(masks: Bools) -> Floats:
+        return logistic(masks, divisors=masks.sum(axis=1))
+
+    return score
+
+
+def fit_additive(design: Design, variance: float) -> Curves:
+    splines, rows = Splines(design.x), np.arange(len(design.y))
+    c = variance / design.features
+    fitted = LogisticScorer(splines.expand(design), [Split(rows, rows[:0])], c).fit()
+
+    numeric, places, knots = splines.numeric, splines.places[:-1], splines.knots.astype(float)
+    by_shape = fitted.weights[:, places[numeric] + np.arange(SHAPES)[:, None]]
+    heights = np.einsum("osc,skc->okc", by_shape, splines.shapes)
+    slopes = splines.slopes(heights)
+    at_zero = heights[:, 0].sum(axis=1) - np.einsum("okc,kc->o", slopes, knots[:-1])
+    column, knot = np.nonzero((knots[1:] > knots[:-1]).T)
+    return Curves(
+        column=np.r_[np.flatnonzero(numeric)[column], np.flatnonzero(~numeric)],
+        low=np.r_[knots[knot, column], splines.lowest[~numeric]],
+        high=np.r_[knots[knot + 1, column], splines.highest[~numeric]],
+        linear=Linear(
+            weights=np.hstack([slopes[:, knot, column], fitted.weights[:, places[~numeric]]]),
+            intercepts=fitted.intercepts + at_zero,
+        ),
+    )
