@@ -52,8 +52,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--rows", type=int, nargs="+", default=ROWS)
-    parser.add_argument("--algorithm", default="filter")
-    parser.add_argument("--classifier", default="logistic")
+    parser.add_argument("--algorithm", default="auto")
+    parser.add_argument("--classifier", default="auto")
     options = parser.parse_args()
     fields = {"algorithm": options.algorithm, "classifier": options.classifier}
     print("| Rows | Signal | Rows per patient | Coverage | Relative width |")

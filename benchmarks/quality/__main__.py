@@ -1,84 +1,83 @@
-"""Print the quality tables. Trials are cached in benchmarks/out/quality; delete them to rerun."""
+"""Held-out ROC AUC and panel size of `auto` beside ready-made selectors, on the same folds.
+
+Trials are cached in benchmarks/out/quality; delete them to rerun.
+"""
 
 import argparse
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.stats import gmean
 
-from benchmarks.quality.cases import DEVELOPMENT, HELD_BACK, Case
-from benchmarks.quality.trials import Trial, trial
-from fscore.validation.stability import stability
+import fscore
+from benchmarks.quality.cases import CASES, KNOWN_ANSWERS, is_wide
+from benchmarks.quality.peers import PEERS, SLOW_PEERS
+from benchmarks.quality.trials import Method, trials
 
-QUICK = ["auto", "lasso", "SelectKBest", "SelectFromModel", "mda"]
-SLOW = ["desfo", "mRMR", "sklearn-genetic-opt", "Boruta"]
-STABILITY_COLUMNS = 30
-
-
-class Measured:
-    """Every method's trials on one table."""
-
-    def __init__(self, case: Case, folder: Path, methods: dict[str, int | None]) -> None:
-        cohort, splits = case.load(folder)
-        self.case, self.columns = case, len(cohort.features.names)
-        self.trials: dict[str, list[Trial]] = {
-            method: [trial(case.name, cohort, s, f, method) for f, s in enumerate(splits[:folds])]
-            for method, folds in methods.items()
-        }
-
-    def means(self, method: str, folds: int | None = None) -> np.ndarray:
-        """ROC AUC, columns and seconds."""
-        trials = self.trials[method][:folds]
-        return np.mean([(t.roc_auc, len(t.panel), t.seconds) for t in trials], axis=0)
-
-    def stability(self, method: str) -> float:
-        masks = [np.isin(np.arange(self.columns), t.panel) for t in self.trials[method]]
-        return stability(np.array(masks)) or 0
+SIZES = 5, 12
 
 
-def summary(tables: list[Measured], methods: dict[str, int | None]) -> None:
-    print("| Method | Folds | ROC AUC | `auto`'s lead | Columns | `auto`'s share | Seconds", end="")
-    print(" | `auto`'s share | Stability |\n" + "|---" * 9 + "|")
-    for method, folds in methods.items():
-        area, size, seconds = np.transpose([table.means(method) for table in tables])
-        ours = np.transpose([table.means("auto", folds) for table in tables])
-        wide = [table.stability(method) for table in tables if table.columns >= STABILITY_COLUMNS]
-        print(
-            f"| {method} | {folds or 'all'} | {area.mean():.3f} | {(ours[0] - area).mean():+.3f} "
-            f"| {gmean(size):.1f} | {gmean(ours[1] / size):.2f} | {gmean(seconds):.2f} "
-            f"| {gmean(ours[2] / seconds):.2f} | {'' if folds else f'{np.mean(wide):z.2f}'} |"
-        )
+def methods(earlier: str | None) -> list[Method]:
+    ours = [Method("auto"), *(Method(f"auto at {size}", size=size) for size in SIZES)]
+    before = [one._replace(name=f"earlier {one.name}", python=earlier) for one in ours if earlier]
+    return [*ours, *before, *(Method(name) for name in PEERS if name not in SLOW_PEERS)]
 
 
-def by_table(tables: list[Measured], methods: list[str]) -> None:
-    print(f"| Table | Candidates | {' | '.join(methods)} |\n" + "|---" * (2 + len(methods)) + "|")
-    for table in tables:
-        cells = " | ".join("{:.3f} / {:.0f}".format(*table.means(method)) for method in methods)
-        print(f"| {table.case.name} | {table.columns} | {cells} |")
+def measure(folder: Path, compared: list[Method], folds: int | None = None) -> pd.DataFrame:
+    rows = []
+    for case in CASES:
+        frame = case.load(folder)
+        for method in compared:
+            own = trials(case.name, frame, method)[:folds]
+            area, size = np.mean([(trial.roc_auc, len(trial.panel)) for trial in own], axis=0)
+            rows.append((case.name, frame.shape, is_wide(frame), method.name, area, size))
+    return pd.DataFrame(rows, columns=["table", "shape", "wide", "method", "area", "size"])
+
+
+def summary(found: pd.DataFrame) -> None:
+    kinds = {"All": found, "Wide": found[found.wide], "Other": found[~found.wide]}
+    titles = [f"{name} {part.table.nunique()} tables" for name, part in kinds.items()]
+    print(f"\n| Method | {' | '.join(titles)} |\n|---|--:|--:|--:|")
+    for method in found.method.unique():
+        parts = [part[part.method == method] for part in kinds.values()]
+        cells = [f"{part.area.mean():.4f} / {gmean(part['size']):.1f}" for part in parts]
+        print(f"| {method} | {' | '.join(cells)} |")
+
+
+def by_table(found: pd.DataFrame) -> None:
+    found = found[~found.method.str.contains(" at ")]
+    names = found.method.unique()
+    print(
+        f"\n| Table | Rows x candidates | {' | '.join(names)} |\n|---"
+        + "|--:" * (1 + len(names))
+        + "|"
+    )
+    for (table, (rows, columns)), part in found.groupby(["table", "shape"], sort=False):
+        cells = " | ".join(map("{:.3f} / {:.0f}".format, part.area, part["size"]))
+        print(f"| {table} | {rows:,} x {columns - 2:,} | {cells} |")
+
+
+def known_answers(folder: Path) -> None:
+    print("\n| Table | True columns | Of them in the panel | Others in the panel | ROC AUC |")
+    for file, numbers in KNOWN_ANSWERS.items():
+        true = {f"f{number}" for number in numbers.split()}
+        result = fscore.select(folder / file, target="class")
+        panel, area = set(result.features), result.validation.metrics["roc_auc"]
+        print(f"| {Path(file).stem} | {len(true)} | {len(panel & true)} ", end="")
+        print(f"| {len(panel - true)} | {area:.3f} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="the folder with papers/ and clinical/")
-    parser.add_argument("--methods", nargs="+", default=QUICK + SLOW, choices=QUICK + SLOW)
-    parser.add_argument("--slow-folds", type=int, default=1, help=f"folds for {', '.join(SLOW)}")
-    parser.add_argument("--development", action="store_true", help="leave the other half unseen")
+    parser.add_argument("folder", type=Path, help="with papers/, clinical/ and outcomes/")
+    parser.add_argument("--earlier", help="an interpreter that has an earlier release")
     options = parser.parse_args()
-    methods = {m: options.slow_folds if m in SLOW else None for m in ["auto", *options.methods]}
-    halves = {"Development": DEVELOPMENT} | (
-        {} if options.development else {"Held back": HELD_BACK}
-    )
-    tables: list[Measured] = []
-    for title, cases in halves.items():
-        tables += [Measured(case, options.folder, methods) for case in cases]
-        print(f"\n{title}\n")
-        summary(tables[-len(cases) :], methods)
-    print("\nROC AUC / columns\n")
-    by_table(tables, [method for method in methods if method in QUICK])
-    if "mda" in methods:
-        clinical = [t for t in tables if "clinical" in t.case.file and t.case.name != "madelon"]
-        lead = np.mean([table.means("auto")[0] - table.means("mda")[0] for table in clinical])
-        print(f"\nLead over mDA on the {len(clinical)} clinical tables: {lead:+.3f}")
+    found = measure(options.folder, methods(options.earlier))
+    summary(found)
+    summary(measure(options.folder, [*map(Method, ["auto", *SLOW_PEERS])], folds=1))
+    by_table(found)
+    known_answers(options.folder)
 
 
 if __name__ == "__main__":

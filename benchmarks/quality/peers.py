@@ -23,7 +23,7 @@ Fitted = tuple[Bools, Callable[[Floats], Floats]]
 """The columns that a peer kept, and its `predict_proba`."""
 
 
-def encoder(categorical: Bools, values: Floats) -> tuple[Any, Ints]:
+def encoder(candidates: pd.DataFrame) -> tuple[Any, Ints]:
     """Fitted median imputation, scaling and one-hot codes, and each output's source column."""
     numbers = make_pipeline(
         SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
@@ -31,8 +31,9 @@ def encoder(categorical: Bools, values: Floats) -> tuple[Any, Ints]:
     levels = OneHotEncoder(
         drop="if_binary", handle_unknown="infrequent_if_exist", max_categories=25
     )
+    categorical = ~candidates.columns.isin(candidates.select_dtypes("number").columns)
     parts = [("n", numbers, ~categorical), ("c", levels, categorical)]
-    fitted = ColumnTransformer(parts, sparse_threshold=0).fit(values)
+    fitted = ColumnTransformer(parts, sparse_threshold=0).fit(candidates)
     names = fitted.get_feature_names_out()
     return fitted, np.array([int(name[4:].split("_")[0]) for name in names])
 
@@ -77,6 +78,10 @@ def from_forest(x: Floats, y: Ints, folds: list[Split]) -> Fitted:
     return _refit(_forest(), selector.get_support(), x, y)
 
 
+def whole_forest(x: Floats, y: Ints, folds: list[Split]) -> Fitted:
+    return _refit(_forest(), np.ones(x.shape[1], dtype=bool), x, y)
+
+
 def boruta(x: Floats, y: Ints, folds: list[Split]) -> Fitted:
     from boruta import BorutaPy
 
@@ -107,7 +112,10 @@ PEERS = {
     "lasso": lasso,
     "SelectKBest": k_best,
     "SelectFromModel": from_forest,
+    "forest on all columns": whole_forest,
     "mRMR": mrmr,
     "sklearn-genetic-opt": genetic,
     "Boruta": boruta,
 }
+SLOW_PEERS = ["mRMR", "sklearn-genetic-opt", "Boruta"]
+"""They run on each table's first fold only."""

@@ -1,60 +1,78 @@
-"""One method on one outer fold, remembered on disk so that a long benchmark can resume."""
+"""One method on one table's folds, remembered on disk so that a long benchmark can resume."""
 
 import json
+import pickle
+import subprocess
+import sys
 import warnings
 from pathlib import Path
-from time import process_time
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from benchmarks.quality.peers import PEERS, encoder, roc_auc
-from fscore.cohort.cohort import Cohort
+from benchmarks.quality.peers import PEERS, SLOW_PEERS, encoder, roc_auc
 from fscore.cohort.splits import cross_splits
-from fscore.methods.search import search
-from fscore.models.fitting import fit_model
 from fscore.scoring.design import Split
-from fscore.spec import Search
 from fscore.threads import single_threaded
 
 CACHE = Path("benchmarks/out/quality")
+SMALL_ROWS = 500
+"""Up to here the five folds are drawn three times."""
 
 
 class Trial(NamedTuple):
     roc_auc: float
     panel: list[int]
-    seconds: float
-    """CPU time of the selection."""
 
 
-def trial(name: str, cohort: Cohort, split: Split, fold: int, method: str) -> Trial:
-    path = CACHE / method / f"{name}-{fold}.json"
+class Method(NamedTuple):
+    """A peer, or the default `fscore.select` of an interpreter."""
+
+    name: str
+    size: int | None = None
+    """Hold the panel to this many columns, or to all if there are fewer."""
+    python: str = sys.executable
+
+
+def outer_splits(frame: pd.DataFrame) -> list[Split]:
+    y, groups, rng = frame.outcome.to_numpy(), frame.patient.to_numpy(), np.random.default_rng(1)
+    repeats = 3 if len(frame) <= SMALL_ROWS else 1
+    return [split for _ in range(repeats) for split in cross_splits(y, groups, 5, rng)]
+
+
+def trials(table: str, frame: pd.DataFrame, method: Method) -> list[Trial]:
+    path = CACHE / method.name / f"{table}.json"
     if not path.exists():
-        with single_threaded():
-            fresh = (_peer if method in PEERS else _ours)(cohort, split, fold, method)
+        splits = outer_splits(frame)[: 1 if method.name in SLOW_PEERS else None]
+        if method.name in PEERS:
+            fresh = json.dumps([_peer(frame, split, method.name) for split in splits])
+        else:
+            fresh = _ours(frame, splits, method)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(fresh))
-    return Trial(*json.loads(path.read_text()))
+        path.write_text(fresh)
+    return [Trial(*trial) for trial in json.loads(path.read_text())]
 
 
-def _ours(cohort: Cohort, split: Split, fold: int, method: str) -> Trial:
-    rng, start = np.random.default_rng(fold), process_time()
-    found = search(cohort, Search(algorithm=method), split.train, rng)
-    seconds, mask = process_time() - start, found.chosen.mask
-    model = fit_model(cohort, split.train, mask, found.classifier, rng)
-    risks = model.predict(cohort.training.values[np.ix_(split.test, mask)])
-    return Trial(roc_auc(risks, cohort.training.y[split.test]), mask.nonzero()[0].tolist(), seconds)
+def _ours(frame: pd.DataFrame, splits: list[Split], method: Method) -> str:
+    fields, columns = {}, frame.columns[:-2]
+    if method.size:
+        usable = min((frame[columns].iloc[train].nunique() > 1).sum() for train, _ in splits)
+        size = int(min(method.size, usable))
+        fields = {"min_features": size, "max_features": size}
+    task = pickle.dumps((frame, [tuple(split) for split in splits], fields))
+    command = [method.python, "-I", str(Path(__file__).with_name("ours.py"))]
+    return subprocess.run(command, input=task, check=True, stdout=subprocess.PIPE).stdout.decode()
 
 
-def _peer(cohort: Cohort, split: Split, fold: int, method: str) -> Trial:
-    values, y, groups = cohort.training.values, cohort.training.y, cohort.training.groups
+def _peer(frame: pd.DataFrame, split: Split, name: str) -> Trial:
+    candidates, y, groups = frame.iloc[:, :-2], frame.outcome.to_numpy(), frame.patient.to_numpy()
     train, test = split
-    folds = cross_splits(y[train], groups[train], 3, np.random.default_rng(fold))
-    with warnings.catch_warnings(action="ignore"):
-        encode, source = encoder(cohort.features.categorical, values[train])
-        x, start = encode.transform(values[train]), process_time()
-        kept, predict = PEERS[method](x, y[train], folds)
-        seconds = process_time() - start
-        risks = np.zeros((len(test), cohort.outcome.outputs))
-        risks[:, np.unique(y[train])] = predict(encode.transform(values[test]))
-    return Trial(roc_auc(risks, y[test]), np.unique(source[kept]).tolist(), seconds)
+    folds = cross_splits(y[train], groups[train], 3, np.random.default_rng(0))
+    with warnings.catch_warnings(action="ignore"), single_threaded():
+        encode, source = encoder(candidates.iloc[train])
+        x = encode.transform(candidates.iloc[train])
+        kept, predict = PEERS[name](x, y[train], folds)
+        risks = np.zeros((len(test), y.max() + 1))
+        risks[:, np.unique(y[train])] = predict(encode.transform(candidates.iloc[test]))
+    return Trial(roc_auc(risks, y[test]), np.unique(source[kept]).tolist())

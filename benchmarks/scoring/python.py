@@ -19,6 +19,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import fscore
 from benchmarks.speed.measure import header, row
+from benchmarks.twins import twin
 from fscore.threads import single_threaded
 
 TARGET = "hospdead"
@@ -28,7 +29,8 @@ PANEL = [*NUMBERS, *CATEGORIES]
 CLASSIFIERS: dict[str, Any] = {
     "logistic": "logistic",
     "random_forest": "random_forest",
-    "150 trees of depth 12": {"name": "random_forest", "trees": 150, "max_depth": 12},
+    "additive": "additive",
+    "ensemble": "ensemble",
 }
 MANY_ROWS = 100_000
 
@@ -39,7 +41,7 @@ def like_pipeline(model: fscore.Model, training: pd.DataFrame) -> Any:
         (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), NUMBERS),
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), CATEGORIES),
     )
-    learner = model.result.classifier.estimator(0, len(training))
+    learner = twin(model.result.classifier, len(training))
     return make_pipeline(encode, learner).fit(training[PANEL], training[TARGET])
 
 

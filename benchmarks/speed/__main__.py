@@ -18,6 +18,8 @@ PARTS = {
     "knn": scorers.knn,
     "forest": scorers.forest,
     "logistic": scorers.logistic,
+    "additive": scorers.additive,
+    "ensemble": scorers.ensemble,
     "threads": scale.threads,
     "growth": scale.growth,
 }

@@ -10,9 +10,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.speed.measure import OTHERS, SEVEN, design_of, header, row, seconds, shapes, summary
+from benchmarks.twins import twin
 from fscore.scoring.design import Design, Split
-from fscore.scoring.generic import GenericScorer
-from fscore.scoring.learners import Knn, Learner, Logistic, RandomForest
+from fscore.scoring.learners import Additive, Ensemble, Knn, Learner, Logistic, RandomForest
+from fscore.scoring.solvers.generic import GenericScorer
 
 
 def _cases(
@@ -73,3 +74,14 @@ def forest(folder: Path) -> None:
 def logistic(folder: Path) -> None:
     """Logistic regression, five folds, 15 columns"""
     _beside_sklearn(Logistic(), lambda rows: LogisticRegression(), _cases(folder, 10, 15))
+
+
+def additive(folder: Path) -> None:
+    """The additive model beside splines and logistic regression, five folds, 10 columns"""
+    _beside_sklearn(Additive(), partial(twin, Additive()), _cases(folder, 10, 10))
+
+
+def ensemble(folder: Path) -> None:
+    """The ensemble of 30 trees beside a vote of its like parts, five folds, 10 columns"""
+    classifier = Ensemble(trees=30)
+    _beside_sklearn(classifier, partial(twin, classifier), _cases(folder, 3, 10))
