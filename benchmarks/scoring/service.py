@@ -131,7 +131,7 @@ def from_the_shell(models, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--classifiers", nargs="+", default=["logistic", "random_forest"])
+    parser.add_argument("--classifiers", nargs="+", default=["logistic", "ensemble"])
     parts = ["cluster", "embedded", "command"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
