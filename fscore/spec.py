@@ -12,7 +12,7 @@ from fscore.schema import Record, Value
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.learners import AnyLearner, Custom, Knn
 
-RANKED_EVALUATIONS = 3000
+RANKED_EVALUATIONS = 500
 """About the most masks that `auto` or `filter` asks for in one run."""
 
 Name = Annotated[str, Field(min_length=1, max_length=1000)]

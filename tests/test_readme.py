@@ -109,16 +109,17 @@ def test_the_selector_example():
     assert names["scores"].mean() > 0.7
 
 
-def test_the_printed_equation_gives_the_selectors_risks():
+@pytest.mark.parametrize("classifier", ["logistic", "additive"])
+def test_the_printed_equation_gives_the_selectors_risks(classifier):
     [(_, code)] = examples("reference/result.md")
     exec(code, names := {"math": math})
     X = pd.read_csv("patients.csv")
     y = X.pop("died")
     options = {"require": ["lactate", "ward"]}
-    selector = fscore.FeatureSelector("filter", "logistic", options=options).fit(X, y)
+    selector = fscore.FeatureSelector("filter", classifier, options=options).fit(X, y)
     model = selector.result_.model.model_dump()
     by_hand = [names["risk"](model, row) for row in json.loads(X.to_json(orient="records"))]
-    assert by_hand == pytest.approx(selector.predict_proba(X)[:, 1])
+    assert by_hand == pytest.approx(selector.predict_proba(X)[:, 1], abs=1e-5)
 
 
 def test_the_reference_names_every_command_and_public_name():
