@@ -38,7 +38,8 @@ def _suspects(values: Floats) -> Bools:
     inner = np.where((values > low) & (values < high), values, np.nan)
     width = np.fmax.reduce(inner) - np.fmin.reduce(inner)
     spiked = sum((values == code).sum(axis=0) for code in (888, 999, 9999, -999)) > MIN_ROWS
-    suspects: Bools = np.isin(low, CODES) | np.isin(high, CODES) | (high - low > REMOTE * width)
+    remote = (width > 0) & (high - low > REMOTE * width)
+    suspects: Bools = np.isin(low, CODES) | np.isin(high, CODES) | remote
     return suspects | spiked
 
 
