@@ -10,7 +10,7 @@ from fscore.scoring.design import Design, Scorer, Split
 from fscore.scoring.learners.base import Learner
 from fscore.scoring.learners.twinned import Logistic
 from fscore.scoring.predictors.average import Average, blend
-from fscore.scoring.predictors.curves import Curves
+from fscore.scoring.predictors.curves import AdditiveCurves
 from fscore.scoring.solvers.growth import Growth
 
 MAX_DEPTH = 12
@@ -38,7 +38,7 @@ class Additive(Learner):
 
         return additive_scorer(design, splits, self.variance)
 
-    def fit(self, design: Design, seed: int) -> Curves:
+    def fit(self, design: Design, seed: int) -> AdditiveCurves:
         from fscore.scoring.solvers.additive import fit_additive
 
         return fit_additive(design, self.variance)

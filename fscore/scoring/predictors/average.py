@@ -6,7 +6,7 @@ from pydantic import Field
 
 from fscore.arrays import Floats
 from fscore.scoring.predictors.base import Predictor
-from fscore.scoring.predictors.curves import Curves
+from fscore.scoring.predictors.curves import AdditiveCurves
 from fscore.scoring.predictors.trees import Trees
 
 
@@ -14,7 +14,7 @@ class Average(Predictor):
     """A weighted mean of the predictions of curves and of trees."""
 
     kind: Literal["average"] = "average"
-    curves: Curves
+    curves: AdditiveCurves
     trees: Trees
     tree_share: float = Field(ge=0, le=1)
 

@@ -10,7 +10,7 @@ from fscore.scoring.predictors.linear import Linear
 from fscore.stored_arrays import Indices, Vector, require, within
 
 
-class Curves(Predictor):
+class AdditiveCurves(Predictor):
     """Each design column has a curve of straight segments, and the log-odds are their sum.
 
     A segment is its column's value, held between `low` and `high`. `linear` weighs the segments.

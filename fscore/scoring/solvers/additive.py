@@ -6,7 +6,7 @@ import numpy as np
 
 from fscore.arrays import Bools, Floats
 from fscore.scoring.design import Design, Scorer, Split
-from fscore.scoring.predictors.curves import Curves
+from fscore.scoring.predictors.curves import AdditiveCurves
 from fscore.scoring.predictors.linear import Linear
 from fscore.scoring.solvers.logistic import LogisticScorer
 from fscore.scoring.solvers.splines import SHAPES, Splines
@@ -23,7 +23,7 @@ def additive_scorer(design: Design, splits: Sequence[Split], variance: float) ->
     return score
 
 
-def fit_additive(design: Design, variance: float) -> Curves:
+def fit_additive(design: Design, variance: float) -> AdditiveCurves:
     splines, rows = Splines(design.x), np.arange(len(design.y))
     c = variance / design.features
     fitted = LogisticScorer(splines.expand(design), [Split(rows, rows[:0])], c).fit()
@@ -34,7 +34,7 @@ def fit_additive(design: Design, variance: float) -> Curves:
     slopes = splines.slopes(heights)
     at_zero = heights[:, 0].sum(axis=1) - np.einsum("okc,kc->o", slopes, knots[:-1])
     column, knot = np.nonzero((knots[1:] > knots[:-1]).T)
-    return Curves(
+    return AdditiveCurves(
         column=np.r_[np.flatnonzero(numeric)[column], np.flatnonzero(~numeric)],
         low=np.r_[knots[knot, column], splines.lowest[~numeric]],
         high=np.r_[knots[knot + 1, column], splines.highest[~numeric]],

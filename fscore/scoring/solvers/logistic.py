@@ -10,7 +10,7 @@ from fscore.compiled.lanes import LANES
 from fscore.outcomes.classification.probabilities import NEVER
 from fscore.scoring.design import Design, Split
 from fscore.scoring.predictors.linear import Linear
-from fscore.scoring.solvers.logistic_kernels import Problem, solve
+from fscore.scoring.solvers.logistic_kernels import LogisticProblem, solve
 
 
 class LogisticScorer:
@@ -19,7 +19,7 @@ class LogisticScorer:
         self._slots = np.pad(np.arange(len(design.y)), (0, -len(design.y) % LANES))
         self._table, self._squares = self._lay_out(design.x)
         weights = [np.bincount(split.train, minlength=len(self._slots)) for split in splits]
-        self._problem = Problem(
+        self._problem = LogisticProblem(
             design.y[self._slots].astype(np.int32).reshape(-1, LANES),
             np.array(weights, np.float32).reshape(len(splits), -1, LANES),
             np.array([np.bincount(design.y[s.train], minlength=design.outputs) for s in splits]),

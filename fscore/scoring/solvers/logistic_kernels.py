@@ -30,7 +30,7 @@ _ABSENT = -1e4
 """The log-odds of a class with no training row."""
 
 
-class Problem(NamedTuple):
+class LogisticProblem(NamedTuple):
     """What every mask shares. Rows are laid out as (tile, lane)."""
 
     y: Ints
@@ -64,7 +64,9 @@ class _Fit(NamedTuple):
 
 
 @kernel
-def solve(table: Floats, squares: Floats, chosen: Ints, problem: Problem, out: Floats) -> Floats:
+def solve(
+    table: Floats, squares: Floats, chosen: Ints, problem: LogisticProblem, out: Floats
+) -> Floats:
     """Write the test rows' risks. Returns the last split's coefficients, intercept first."""
     classes, tiles = out.shape[1], table.shape[1]
     width = (len(chosen) // _GROUP + 1) * _GROUP
@@ -96,7 +98,9 @@ def solve(table: Floats, squares: Floats, chosen: Ints, problem: Problem, out: F
 
 
 @inlined
-def _minimise(fit: _Fit, problem: Problem, split: int, penalty: float, vectors: Floats) -> None:
+def _minimise(
+    fit: _Fit, problem: LogisticProblem, split: int, penalty: float, vectors: Floats
+) -> None:
     """Fit one split, starting from the coefficients in `vectors[0]`."""
     coefficients, gradient, before, direction = vectors[0], vectors[1], vectors[2], vectors[3]
     curvature = _evaluate(fit, problem, split, penalty, coefficients, gradient)
@@ -132,7 +136,12 @@ def _minimise(fit: _Fit, problem: Problem, split: int, penalty: float, vectors: 
 
 @inlined
 def _evaluate(
-    fit: _Fit, problem: Problem, split: int, penalty: float, coefficients: Floats, gradient: Floats
+    fit: _Fit,
+    problem: LogisticProblem,
+    split: int,
+    penalty: float,
+    coefficients: Floats,
+    gradient: Floats,
 ) -> float:
     """Update the risks and the gradient, and return the rows' total curvature."""
     risks, width = fit.risks, len(fit.columns)
