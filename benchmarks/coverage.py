@@ -50,7 +50,7 @@ def simulate(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--rows", type=int, nargs="+", default=ROWS)
     parser.add_argument("--algorithm", default="auto")
     parser.add_argument("--classifier", default="auto")

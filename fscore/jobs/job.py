@@ -218,18 +218,13 @@ class JobPlan:
 
     def _with_model(self, final: FinalOutput, found: Selection) -> FinalOutput:
         """Do only what is asked for: a panel of thousands takes longer to describe than to find."""
-        cohort, result, learner, mask = (
-            self.cohort,
-            final.result,
-            found.classifier,
-            found.chosen.mask,
-        )
+        cohort, result = self.cohort, final.result
+        learner, mask = found.classifier, found.chosen.mask
         if not (self._keeps_model or cohort.held or learner.has_equation):
             return final
         fitted = self.fit_final(mask, learner, found.unseen(learner))
-        written = write_out(
-            fitted, cohort.features.keep(mask), list(result.classes), result.threshold
-        )
+        panel = cohort.features.keep(mask)
+        written = write_out(fitted, panel, list(result.classes), result.threshold)
         final = final.updated(result=result.updated(model=written))
         if not (self._keeps_model or cohort.held):
             return final

@@ -28,9 +28,8 @@ class SizeTrials:
         self._context, self._learners = context, learners
         self.sizes = _sizes(context.constraints, most)[: context.settings.max_evaluations]
         self._tried: list[tuple[Split, Bools]] = []
-        self.predictions: Floats = np.empty(
-            (len(learners), len(self.sizes), 0, context.design.outputs), "f4"
-        )
+        shape = len(learners), len(self.sizes), 0, context.design.outputs
+        self.predictions: Floats = np.empty(shape, np.float32)
         """Learners by sizes by rows by outputs."""
         self._rows = np.empty(0, np.intp)
 

@@ -1,5 +1,7 @@
 """Ways to order features, best first, from one set of training rows."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
@@ -67,9 +69,8 @@ class FusedRanking:
         alone = self.alone(rows)
         boosted, kept = np.zeros(len(alone)), descending(alone)[:BOOSTED_FEATURES]
         offered = 0.7 if len(alone) <= MANY_FEATURES else 0.3
-        boosted[kept] = boosting_gains(
-            Moments.of(self._curved.take(rows, kept)), offered, self._rng
-        )
+        moments = Moments.of(self._curved.take(rows, kept))
+        boosted[kept] = boosting_gains(moments, offered, self._rng)
         singly = ALONE_WEIGHT * (1 - self._tallness) * np.maximum(alone, 0)
         forest = len(rows) * self._forest(rows, boosted)
         weight = np.clip(1.5 * forest.sum() / (boosted.sum() + 1e-9), *FOREST_WEIGHTS)
@@ -81,7 +82,9 @@ class FusedRanking:
 
         Also returns what each adds, in residual variances, or 0 if it is among the rest.
         """
-        limits, ranked = self._constraints, descending(evidence)
+        limits, ranked = replace(self._constraints, min_features=1), descending(evidence)
+        if limits.required.sum() > MANY_FEATURES:  # The regression's cost is cubic in them.
+            return ranked, np.zeros(len(ranked))
         kept = limits.screen(FORWARD_FEATURES, ranked)
         moments = Moments.of(self._curved.take(rows, kept))
         weight = GAIN_WEIGHT * self._tallness**2

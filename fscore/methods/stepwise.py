@@ -9,6 +9,7 @@ from fscore.arrays import Bools, Floats, Ints
 from fscore.compiled.kernel import inlined, kernel
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.design import Design
+from fscore.scoring.solvers.splines import SHAPES
 
 BAGS, BAG_ROWS = 16, 0.7
 BOOSTING_STEPS, BOOSTING_RATE = 60, 0.25
@@ -16,8 +17,9 @@ RIDGE_ROWS = 10
 """The part of the penalty that does not grow with the rows, so it steadies small tables most."""
 SHRINK = 0.03
 """The rest of a column's penalty, as a share of its sum of squares."""
-COLUMN_LUCK = 0.35
-"""The gain that each further column of a block owes to luck, in residual variances."""
+SHAPE_LUCK, LEVEL_LUCK = 0.35, 0.85
+"""The gain, in residual variances, that a block owes to luck for each column after its first.
+A number's few shapes overlap, but a category's many levels each get a chance of their own."""
 
 
 class Moments(NamedTuple):
@@ -143,7 +145,7 @@ def _forward(
                 start, width = starts[feature], starts[feature + 1] - starts[feature]
                 _copy_block(gram, covariance, start, width, block, part)
                 gain = _sweep(block, part, 0, width, width)
-                gain = max(gain - COLUMN_LUCK * residual * (width - 1), 0)
+                gain = max(gain - residual * _block_luck(width), 0)
                 worth = merit.evidence[feature] * _novelty(gram, squares, start, width) ** 0.5
                 worth += merit.gain_weight * gain
                 worth += merit.sure_weight * max(gain - merit.luck * residual, 0)
@@ -156,6 +158,11 @@ def _forward(
         explained = _sweep(gram, covariance, starts[chosen], starts[chosen + 1], len(gram))
         residual = max(residual - explained / rows, 0.01)
     return order, gains, total
+
+
+@inlined
+def _block_luck(width: int) -> float:
+    return SHAPE_LUCK * (min(width, SHAPES) - 1) + LEVEL_LUCK * max(width - SHAPES, 0)
 
 
 @inlined

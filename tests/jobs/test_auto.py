@@ -52,6 +52,12 @@ def test_many_weak_columns_get_a_larger_panel_than_a_few_strong_ones():
     assert len(choose(many).features) >= 10
 
 
+def test_hundreds_of_required_columns_leave_room_for_a_true_one():
+    frame = noise(400, 130, 0).assign(died=lambda f: f.g129 > 0)
+    required = [f"g{number}" for number in range(120)]
+    assert {*required, "g129"} <= set(choose(frame, require=required).features)
+
+
 def test_a_named_classifier_is_kept():
     assert choose(patients(), classifier={"name": "knn", "k": 3}).classifier.k == 3
 

@@ -48,10 +48,8 @@ class BinnedDesign:
     def _nodes(self, growth: Growth, mask: Bools, rows: Ints, seed: int) -> Nodes:
         forest, columns = self._forest(growth), mask.take(self._owners).nonzero()[0]
         leaves = min(min(len(rows), forest.max_draws) // forest.min_draws + 1, 2**forest.max_depth)
-        kept, votes = (
-            self._room(2 * leaves * forest.trees),
-            np.empty((0, self._classes), np.float32),
-        )
+        kept = self._room(2 * leaves * forest.trees)
+        votes = np.empty((0, self._classes), np.float32)
         grown = grow(forest, columns, rows, rows[:0], seed, votes, kept)
         return Nodes(kept.splits[:grown], kept.counts[:grown])
 
