@@ -49,6 +49,12 @@ class Features:
     def categorical(self) -> Bools:
         return np.array([name in self.levels for name in self.kinds])
 
+    def empty_rows(self, values: Floats) -> Bools:
+        """The rows with no value at all. If every feature is a tick box, blanks are answers."""
+        needs_values = any(len(self.levels.get(name, ())) != 1 for name in self.kinds)
+        empty: Bools = np.logical_and.reduce(np.isnan(values), axis=1, initial=needs_values)
+        return empty
+
     def keep(self, mask: Bools) -> Self:
         kinds = dict(compress(self.kinds.items(), mask))
         levels = {name: self.levels[name] for name in kinds if name in self.levels}

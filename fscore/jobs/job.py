@@ -33,7 +33,7 @@ from fscore.tables.table import Table
 from fscore.threads import single_threaded
 from fscore.validation.cohort_notes import cohort_notes, new_table_notes, search_notes
 from fscore.validation.folds import FoldOutput, Folds, PanelPredictions
-from fscore.validation.gaps import gap_notes
+from fscore.validation.gaps import empty_rows, gap_notes
 from fscore.validation.leaks import find_leaks
 from fscore.validation.performance import performance
 from fscore.validation.substitutes import substitutes
@@ -171,7 +171,7 @@ class JobPlan:
         threshold = cohort.outcome.threshold(cohort.priors, spec.metric)
         leaks = find_leaks(cohort, found)
         notes, panel = [*leaks.notes, *gap_notes(cohort, mask)], cohort.features.keep(mask)
-        notes += search_notes(cohort, spec)
+        notes += [*empty_rows(cohort, mask), *search_notes(cohort, spec)]
         if held and self._hashes[1]:
             notes += new_table_notes(held.table, panel)
         result = Result(

@@ -13,7 +13,8 @@ from fscore.methods.tuning import tree_shares, trial_parts, tuned
 from fscore.scoring.predictors.average import blend
 from fscore.spec import Auto, AutoClassifier, ClassifierField
 
-MAX_SIZE = 27
+USUAL_SIZES, MOST_SIZES = 27, 100
+"""How far the sizes reach above the smallest; and how far at most, if the spec allows more."""
 PRICE = 0.011
 """The ROC AUC asked for each unit of log(3 + size): 0.005 to go from 5 columns to 10."""
 PRIOR_ROWS = 300
@@ -27,7 +28,8 @@ def auto_search(
     design, everyone = context.design, np.arange(len(context.design.y))
     named = None if isinstance(classifier, AutoClassifier) else classifier
     ranking = FusedRanking(design, context.constraints, context.rng)
-    trials = SizeTrials(context, [named] if named else trial_parts(len(everyone)), MAX_SIZE)
+    reach = int(np.clip(context.settings.max_features or 0, USUAL_SIZES, MOST_SIZES))
+    trials = SizeTrials(context, [named] if named else trial_parts(len(everyone)), reach)
     alone, by_split = ranking.alone(everyone), []
     for split in context.splits:
         context.afford(len(trials.sizes))

@@ -26,7 +26,10 @@ class SizeTrials:
 
     def __init__(self, context: SearchContext, learners: Sequence[UsedLearner], most: int) -> None:
         self._context, self._learners = context, learners
-        self.sizes = _sizes(context.constraints, most)[: context.settings.max_evaluations]
+        sizes = _sizes(context.constraints, most)
+        afforded = min(len(sizes), context.settings.max_evaluations or len(sizes))
+        self.sizes = sizes[(2 * np.arange(afforded) + 1) * len(sizes) // (2 * afforded)]
+        """Spread over the whole range, even if the budget allows only a few."""
         self._tried: list[tuple[Split, Bools]] = []
         shape = len(learners), len(self.sizes), 0, context.design.outputs
         self.predictions: Floats = np.empty(shape, np.float32)

@@ -34,14 +34,16 @@ class Selection:
     rows: Ints
     """The cohort's rows that were searched, in the design's order."""
     design: Design
+    groups: Ints
     rehearse: Callable[[], list[Rehearsal]]
     """As in `Step`."""
     seed: int
 
     def unseen(self, learner: Learner) -> Unseen | None:
         """What calibrates this learner's model of the panel, if new folds of the panel will not."""
-        rehearsals = self.rehearse()
-        return rehearsed(self.design, rehearsals, learner, self.seed) if rehearsals else None
+        if not (rehearsals := self.rehearse()):
+            return None
+        return rehearsed(self.design, self.groups, rehearsals, learner, self.seed)
 
 
 def search(
@@ -81,6 +83,7 @@ def search(
         stopped_by=stop,
         rows=rows,
         design=design,
+        groups=context.groups,
         rehearse=cache(step.rehearse),
         seed=int(rng.spawn(1)[0].integers(2**32)),
     )

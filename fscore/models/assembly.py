@@ -23,16 +23,16 @@ def assemble(cohort: Cohort, result: Result, mask: Bools, fitted: FittedModel) -
     training, spec, encoder = cohort.training, result.provenance.spec, fitted.encoder
     values = training.values[:, mask]
     encoded = [set(encoder.shows[start:end].tolist()) for start, end in pairwise(encoder.starts)]
-    some = np.random.default_rng(0).permutation(len(values))[:DESCRIBED_ROWS]
+    panel = cohort.features.keep(mask)
+    scored = np.flatnonzero(~panel.empty_rows(values))
+    some = np.random.default_rng(0).permutation(scored)[:DESCRIBED_ROWS]
     # It is validated when it is read, and a caller's own classifier would not pass.
     return ModelFile.model_construct(
         outcome=cohort.outcome,  # type: ignore[arg-type]
         metric=spec.metric,
         priors=cohort.priors,
         threshold=result.threshold,
-        columns=describe_columns(
-            cohort.features.keep(mask), training.table, training.rows, values, encoded
-        ),
+        columns=describe_columns(panel, training.table, training.rows, values, encoded),
         identifiers=identifier_names(training.table, cohort.group),
         group=cohort.group,
         cohort=_rules_without_patients(spec, cohort),

@@ -89,7 +89,7 @@ def _curve(
     heights = points[:, None].clip(low, high) @ equation.weights[:, segments].T
     # The knots were held in single precision, whose last digits would only puzzle a reader.
     values = np.round(centre + scale * knots, 5 - int(np.floor(np.log10(scale))))
-    effects = [_effect(height - heights[-1]) for height in heights[:-1]]
+    effects = [_effect(np.round(height - heights[-1], 6) + 0.0) for height in heights[:-1]]
     term = CurveTerm(
         column=name, impute=median, values=values.tolist(), effects=effects, missing=missing
     )

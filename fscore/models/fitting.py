@@ -48,7 +48,6 @@ def fit_model(
     if not (calibrated and learnable):
         return model
 
-    chosen = unseen is not None
     if unseen is None:
         # New folds, because a search has fitted the panel to its own.
         rows = sample(rows, training.strata, learner.search_rows, rng)
@@ -57,5 +56,5 @@ def fit_model(
         whole = np.ones((1, design.features), dtype=bool)
         unseen = Unseen.of(design, splits, learner.scorer(design, splits, seed)(whole)[0])
     predictions = outcome.shift_priors(unseen.predictions, unseen.trained_at, priors)
-    calibration = outcome.calibrate(predictions, unseen.y, priors, learner.votes, chosen)
+    calibration = outcome.calibrate(predictions, unseen.y, priors, learner.votes, unseen.patients)
     return model.updated(calibration=calibration)

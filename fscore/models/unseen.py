@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fscore.arrays import Bools, Floats, Targets
+from fscore.arrays import Bools, Floats, Ints, Targets
 from fscore.scoring.design import Design, Split
 from fscore.scoring.learners import Learner
 
@@ -22,6 +22,8 @@ class Unseen(NamedTuple):
     y: Targets
     trained_at: Floats
     """The priors of the model behind each prediction."""
+    patients: int | None = None
+    """How many the rows belong to, if their panels were chosen and so may be lucky."""
 
     @classmethod
     def of(cls, design: Design, splits: Sequence[Split], predictions: Floats) -> "Unseen":
@@ -32,7 +34,7 @@ class Unseen(NamedTuple):
 
 
 def rehearsed(
-    design: Design, rehearsals: Sequence[Rehearsal], learner: Learner, seed: int
+    design: Design, groups: Ints, rehearsals: Sequence[Rehearsal], learner: Learner, seed: int
 ) -> Unseen:
     """Neither a row's model nor that model's panel has seen the row."""
     predictions = []
@@ -40,4 +42,6 @@ def rehearsed(
         panel = design.take(slice(None), np.flatnonzero(mask))
         scorer = learner.scorer(panel, [Split(train[: learner.search_rows], test)], seed)
         predictions.append(scorer(np.ones((1, panel.features), bool))[0])
-    return Unseen.of(design, [split for split, _ in rehearsals], np.concatenate(predictions))
+    splits = [split for split, _ in rehearsals]
+    patients = len(np.unique(groups[np.concatenate([split.test for split in splits])]))
+    return Unseen.of(design, splits, np.concatenate(predictions))._replace(patients=patients)

@@ -102,11 +102,12 @@ class Outcome(Record):
 
     @abstractmethod
     def calibrate(
-        self, unseen: Floats, y: Targets, priors: Floats, votes: bool, chosen: bool = False
+        self, unseen: Floats, y: Targets, priors: Floats, votes: bool, patients: int | None = None
     ) -> Calibration:
         """From predictions for rows that their models had not seen. `votes` is the learner's.
 
-        If their panels were `chosen` among many, a small lead over the priors is doubted.
+        Given the number of `patients` behind the rows, a lead over the priors is doubted as far as
+        so few could owe it to luck.
         """
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Warn of columns that predict through being missing, and not through their values."""
+"""Warn of what missing values do: predict by themselves, or leave a patient without a risk."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ import numpy as np
 from fscore.arrays import Bools, Floats, Ints
 from fscore.cohort.cohort import Cohort
 from fscore.cohort.encoding import MIN_GAPS
-from fscore.notes import Note
+from fscore.notes import Note, warning
 
 SUSPECT_ALONE = 0.75
 """The ROC AUC of being missing at which any candidate is named."""
@@ -15,6 +15,19 @@ SUSPECT_IN_PANEL = 0.55
 MIN_Z = 3.5
 BINS = 6
 MAX_NAMED = 10
+MANY_EMPTY = 0.02
+
+
+def empty_rows(cohort: Cohort, panel: Bools) -> Iterator[Note]:
+    """Validation counts the rows that have none of the panel's values, and scoring refuses them."""
+    empty = cohort.features.keep(panel).empty_rows(cohort.training.values[:, panel])
+    if empty.mean() >= MANY_EMPTY:
+        yield warning(
+            "rows_without_values",
+            f"{empty.sum():,} of {len(empty):,} rows have none of the panel's values. They count "
+            "in the validated score, but a deployed model gives such a patient no risk. To score "
+            "them, `require` a column that they have.",
+        )
 
 
 def gap_notes(cohort: Cohort, panel: Bools) -> Iterator[Note]:

@@ -58,6 +58,12 @@ def test_hundreds_of_required_columns_leave_room_for_a_true_one():
     assert {*required, "g129"} <= set(choose(frame, require=required).features)
 
 
+def test_a_higher_limit_on_the_size_is_used():
+    frame = noise(1000, 36, 0).drop(columns="died")
+    frame["died"] = frame.sum(axis=1) > 0
+    assert len(choose(frame, max_features=36).features) == 36
+
+
 def test_a_named_classifier_is_kept():
     assert choose(patients(), classifier={"name": "knn", "k": 3}).classifier.k == 3
 

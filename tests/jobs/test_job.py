@@ -7,6 +7,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import fscore
 from fscore.jobs.local import plan_job
+from fscore.outcomes.classification.metrics import METRICS
 from tests.jobs.samples import QUICK, SHORT_MDA, codes, noise, outcome
 from tests.patients import patients
 
@@ -95,9 +96,7 @@ def test_rare_positives_are_found(algorithm):
     assert result.validation.score > 0.68
 
 
-@pytest.mark.parametrize(
-    "metric", ["accuracy", "roc_auc", "average_precision", "f1", "mcc", "brier"]
-)
+@pytest.mark.parametrize("metric", METRICS)
 def test_each_metric_leads_the_result(metric):
     result, _ = outcome(patients(), metric=metric)
     low, high = result.validation.interval

@@ -62,3 +62,22 @@ def test_the_written_additive_model_gives_the_models_risks(classes):
     expected = np.array([by_hand(written, row) for _, row in new.iterrows()])
     risks = model.predict(new).filter(like="risk").to_numpy()
     np.testing.assert_allclose(risks, expected[:, -risks.shape[1] :], atol=1e-4)
+
+
+def test_a_job_says_how_many_patients_its_model_will_refuse():
+    frame = patients(noise=0)[["lactate", "died"]]
+    frame["lactate"] = frame.lactate.mask(frame.index % 3 == 0)
+    model = fscore.fit(frame, target="died", outer_folds=0)
+    [note] = [note for note in model.result.notes if note.code == "rows_without_values"]
+    assert note.message.startswith(f"{model.predict(frame).risk.isna().sum()} of 300 rows")
+    assert fscore.evaluate(model, frame).risk_drift[0].status == "stable"
+
+
+def test_repeated_rows_do_not_make_luck_look_like_signal():
+    spreads = []
+    for seed in range(6):
+        frame = noise(40, 10, seed).assign(patient=range(40))
+        visits = frame.loc[frame.index.repeat(10)]
+        model = fscore.fit(visits, target="died", group="patient", outer_folds=0)
+        spreads.append(model.predict(noise(200, 10, 9)).risk.std())
+    assert np.median(spreads) < 0.02

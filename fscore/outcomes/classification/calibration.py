@@ -32,15 +32,17 @@ class PlattScaling(Calibration):
 
     @classmethod
     def fit(
-        cls, unseen: Floats, y: Ints, priors: Floats, votes: bool, chosen: bool
+        cls, unseen: Floats, y: Ints, priors: Floats, votes: bool, patients: int | None
     ) -> "PlattScaling":
         present, share = np.flatnonzero(priors), PRIOR_SHARE * votes
         # The compiled scorers work in single precision.
         logs = _logs(unseen[:, present], priors[present], share, floor=1e-7)
         y = np.searchsorted(present, y)
         slope, offsets = fit_calibration(logs, y, SLOPES, STIFFNESS)
-        if chosen:
-            slope, offsets = _doubted(Scaling(slope, offsets), logs, y, np.log(priors[present]))
+        if patients:
+            slope, offsets = _doubted(
+                Scaling(slope, offsets), logs, y, np.log(priors[present]), patients
+            )
         offsets = widen(offsets, present, len(priors), NEVER)
         return cls(slope=slope, offsets=offsets, prior_share=share)
 
@@ -61,10 +63,10 @@ class Scaling(NamedTuple):
     offsets: Floats
 
 
-def _doubted(scaling: Scaling, logs: Floats, y: Ints, priors: Floats) -> Scaling:
+def _doubted(scaling: Scaling, logs: Floats, y: Ints, priors: Floats, patients: int) -> Scaling:
     """Draw the risks towards the priors, as far as their lead over those may be luck."""
     fitted = np.log(softmax(scaling.slope * logs + scaling.offsets).clip(1e-300))
-    lead = max(0.0, 2 * float((fitted - priors)[np.arange(len(y)), y].sum()))
+    lead = max(0.0, 2 * patients * float((fitted - priors)[np.arange(len(y)), y].mean()))
     kept = max(lead**2 / (lead**2 + LUCKY_LEAD**2), FLATTEST / scaling.slope)
     return Scaling(kept * scaling.slope, kept * scaling.offsets + (1 - kept) * priors)
 

@@ -99,9 +99,9 @@ class Classification(Outcome):
         return shifted
 
     def calibrate(
-        self, unseen: Floats, y: Ints, priors: Floats, votes: bool, chosen: bool = False
+        self, unseen: Floats, y: Ints, priors: Floats, votes: bool, patients: int | None = None
     ) -> PlattScaling:
-        return PlattScaling.fit(unseen, y, priors, votes, chosen)
+        return PlattScaling.fit(unseen, y, priors, votes, patients)
 
     def check(self, priors: Floats) -> None:
         require(2 <= len(set(self.classes)) == self.outputs, "the classes must differ")
