@@ -72,12 +72,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="with papers/, clinical/ and outcomes/")
     parser.add_argument("--earlier", help="an interpreter that has an earlier release")
+    parser.add_argument("--slow-peers", action="store_true", help="also those, on the first fold")
     options = parser.parse_args()
     found = measure(options.folder, methods(options.earlier))
     summary(found)
-    summary(measure(options.folder, [*map(Method, ["auto", *SLOW_PEERS])], folds=1))
     by_table(found)
     known_answers(options.folder)
+    if options.slow_peers:
+        summary(measure(options.folder, [*map(Method, ["auto", *SLOW_PEERS])], folds=1))
 
 
 if __name__ == "__main__":

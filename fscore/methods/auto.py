@@ -15,8 +15,9 @@ from fscore.spec import Auto, AutoClassifier, ClassifierField
 
 USUAL_SIZES, MOST_SIZES = 27, 100
 """How far the sizes reach above the smallest; and how far at most, if the spec allows more."""
-PRICE = 0.011
+PRICE = 0.0095
 """The ROC AUC asked for each unit of log(3 + size): 0.005 to go from 5 columns to 10."""
+NEAR_TIE, TIE_QUANTILE = 0.002, 0.35
 PRIOR_ROWS = 300
 """With this many rows outside the largest stratum, validation counts as much as the prior."""
 
@@ -76,7 +77,10 @@ def _best_size(
     expected = _expected_gains(sizes, float(np.sort(ranking_errors)[:4].mean()), promise)
     rows = minority(design.strata)
     trust = rows / (rows + PRIOR_ROWS)
-    return int((trust * errors - (1 - trust) * expected + PRICE * np.log(3 + sizes)).argmin())
+    loss = trust * errors - (1 - trust) * expected + PRICE * np.log(3 + sizes)
+    # Among near ties, the lowest loss jumps about with the noise. A low quantile of them does not.
+    weights = np.cumsum(np.exp((loss.min() - loss) / NEAR_TIE))
+    return int(np.searchsorted(weights, TIE_QUANTILE * weights[-1]))
 
 
 def _expected_gains(sizes: Ints, least_error: float, promise: Floats) -> Floats:

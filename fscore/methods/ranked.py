@@ -17,7 +17,7 @@ from fscore.scoring.design import Split
 from fscore.scoring.learners import UsedLearner
 from fscore.scoring.objective import Found
 
-ENOUGH_TESTED = 1_000
+ENOUGH_TESTED = 2_000
 """Further splits are skipped once this many rows outside the largest stratum have been tested."""
 
 
