@@ -63,7 +63,7 @@ class AutoClassifier(Record):
     """`ensemble`, or `additive` if trees add nothing, tuned on each run's training rows."""
 
     tasks: ClassVar[frozenset[str]] = frozenset({"classification"})
-    search_rows: ClassVar[int] = 20_000
+    search_rows: ClassVar[int] = 50_000
 
     name: Literal["auto"] = "auto"
 

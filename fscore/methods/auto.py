@@ -17,6 +17,8 @@ USUAL_SIZES, MOST_SIZES = 27, 100
 """How far the sizes reach above the smallest; and how far at most, if the spec allows more."""
 PRICE = 0.0095
 """The ROC AUC asked for each unit of log(3 + size): 0.005 to go from 5 columns to 10."""
+USUAL_LEAD = 0.3
+"""Of ROC AUC over chance."""
 NEAR_TIE, TIE_QUANTILE = 0.002, 0.35
 PRIOR_ROWS = 300
 """With this many rows outside the largest stratum, validation counts as much as the prior."""
@@ -74,10 +76,13 @@ def _best_size(
     design, own, sizes = context.design, context.metric, trials.sizes
     ranking_errors = trials.errors(predictions, design.outcome.discrimination)
     errors = trials.errors(predictions, own) if own.guides_search else ranking_errors
-    expected = _expected_gains(sizes, float(np.sort(ranking_errors)[:4].mean()), promise)
+    least_error = float(np.sort(ranking_errors)[:4].mean())
+    expected = _expected_gains(sizes, least_error, promise)
     rows = minority(design.strata)
     trust = rows / (rows + PRIOR_ROWS)
-    loss = trust * errors - (1 - trust) * expected + PRICE * np.log(3 + sizes)
+    # Where many rows show that there is little to predict, a small gain is a large part of it.
+    scale = 1 - trust * np.clip(1 - (0.5 - least_error) / USUAL_LEAD, 0, 0.6)
+    loss = (trust * errors - (1 - trust) * expected) / scale + PRICE * np.log(3 + sizes)
     # Among near ties, the lowest loss jumps about with the noise. A low quantile of them does not.
     weights = np.cumsum(np.exp((loss.min() - loss) / NEAR_TIE))
     return int(np.searchsorted(weights, TIE_QUANTILE * weights[-1]))
