@@ -54,8 +54,8 @@ def test_from_a_job_to_a_monitored_model(embedded, key, http, table, monkeypatch
     patients(10, seed=1).to_csv("new_patients.csv", index=False)
     patients(200, seed=2).to_csv("next_quarter.csv", index=False)
     page = (DOCS / "how-to" / "use-a-model.md").read_text()
-    page = page.replace("--max-features 5", "--algorithm filter --repeats 1")
-    page = page.replace('"max_features": 5', '"algorithm": "filter", "repeats": 1')
+    page = page.replace("--max-features 5", "--repeats 1")
+    page = page.replace('"max_features": 5', '"repeats": 1')
     shell, python = (re.findall(rf"```{kind}\n(.*?)```", page, re.S) for kind in ("sh", "python"))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = os.environ | {"URL": embedded.url, "no_proxy": "*", "PATH": path}
