@@ -56,6 +56,7 @@ def test_threads_and_run_order_change_nothing(algorithm):
     assert plan.combine(backwards[::-1]).result == fscore.select(patients(150), threads=2, **fields)
 
 
+@pytest.mark.slow
 def test_on_noise_only_the_search_score_beats_chance():
     results = [
         fscore.select(noise(100, 500, seed), target="died", algorithm="mda", repeats=1, seed=seed)

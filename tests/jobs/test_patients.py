@@ -130,6 +130,7 @@ def test_nothing_is_found_in_untouched_real_tables(load):
 
 
 @pytest.mark.parametrize("trap", plants.TRAPS, ids=lambda trap: trap.__name__)
+@pytest.mark.slow
 def test_a_trap_in_a_real_table_leaves_the_score_as_it_was(trap):
     frame = load_diabetes(as_frame=True, scaled=False).frame
     frame = plants.anonymous(frame.assign(target=(frame.target > 140).astype(int)), "target")

@@ -38,6 +38,7 @@ def risks_by_hand(model, frame):
 
 
 @pytest.mark.parametrize("classifier", ["knn", "logistic", "random_forest"])
+@pytest.mark.slow
 def test_risks_are_calibrated(classifier):
     result, rows = outcome(patients(3000, intercept=-2.8), classifier=classifier)
     metrics, rate = result.validation.metrics, rows.outcome.mean()
@@ -165,6 +166,7 @@ def test_a_subgroup_of_one_class_has_no_score():
 
 
 @pytest.mark.parametrize(("signal", "visits"), [(False, 1), (True, 3)])
+@pytest.mark.slow
 def test_the_interval_covers_the_true_score(signal, visits):
     coverage, width = simulate(72, signal, visits, trials=40, **QUICK)
     assert coverage >= 0.9

@@ -20,6 +20,7 @@ from tests.patients import patients
 
 
 @pytest.mark.filterwarnings("ignore::fscore.SelectionWarning")
+@pytest.mark.slow
 def test_scikit_learn_estimator_checks():
     checks = check_estimator(FeatureSelector(), on_skip=None)
     assert sum(check["status"] == "passed" for check in checks) > 50

@@ -110,6 +110,7 @@ def test_a_wide_category_is_one_feature():
     assert result.validation.metrics["roc_auc"] > 0.7
 
 
+@pytest.mark.slow
 def test_many_categories_keep_the_design_small_and_the_strong_ones_whole():
     rng = np.random.default_rng(0)
     levels = rng.integers(24, size=(6000, 200))

@@ -103,6 +103,7 @@ def test_other_files_are_refused_by_their_cause(document, code):
     assert refusal(document).code == code
 
 
+@pytest.mark.slow
 def test_an_oversized_or_absent_file_is_refused(tmp_path):
     with (tmp_path / "large.json").open("wb") as file:
         file.truncate(MAX_MODEL_BYTES + 1)

@@ -107,6 +107,7 @@ def packed_bombs():
     }
 
 
+@pytest.mark.slow
 def test_a_large_packed_table_is_measured_by_its_rows_and_not_its_lines():
     rows = b"".join(b'%d,"%s"\n' % (at, (b"word, " * 700 + b"\n") * 4) for at in range(2100))
     data = gzip.compress(b"n,note\n" + rows + b",\n" * 900, 1)
@@ -208,6 +209,7 @@ def test_any_frame_uploads_as_the_same_table(rows):
 @pytest.mark.parametrize("form", FILES)
 @fuzz(15)
 @given(st.lists(st.tuples(st.floats(0, 1), st.integers(0, 3), st.binary(max_size=3)), max_size=3))
+@pytest.mark.slow
 def test_damaged_files(form, edits):
     data = bytearray(FILES[form])
     for place, removed, added in edits:

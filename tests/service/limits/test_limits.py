@@ -86,6 +86,7 @@ def test_iterations_past_a_runs_share_are_thinned_but_the_last_is_kept(db, monke
     assert len(kept) <= 200
 
 
+@pytest.mark.slow
 def test_runs_claimed_with_one_that_turns_out_long_go_to_other_workers(db, monkeypatch):
     project, taken = Project(db), []
     project.submit(runs=4)
