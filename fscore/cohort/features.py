@@ -50,10 +50,8 @@ class Features:
         return np.array([name in self.levels for name in self.kinds])
 
     def empty_rows(self, values: Floats) -> Bools:
-        """The rows with no value at all. If every feature is a tick box, blanks are answers."""
-        needs_values = any(len(self.levels.get(name, ())) != 1 for name in self.kinds)
-        empty: Bools = np.logical_and.reduce(np.isnan(values), axis=1, initial=needs_values)
-        return empty
+        tick_boxes = [len(self.levels.get(name, ())) == 1 for name in self.kinds]
+        return without_values(np.isnan(values), all(tick_boxes))
 
     def keep(self, mask: Bools) -> Self:
         kinds = dict(compress(self.kinds.items(), mask))
@@ -98,3 +96,9 @@ class Features:
                 since = table.dates(found)[rows] - np.datetime64("1970-01-01")
                 values[:, place] = since / np.timedelta64(1, "D")
         return values
+
+
+def without_values(gaps: Bools, only_tick_boxes: bool) -> Bools:
+    """The rows with no value at all. If every feature is a tick box, blanks are answers."""
+    empty: Bools = np.logical_and.reduce(gaps, axis=1, initial=not only_tick_boxes)
+    return empty

@@ -16,12 +16,10 @@ MAX_ROWS = 5_000
 
 def without_redundant(design: Design, panel: Bools, order: Ints, limits: Constraints) -> Bools:
     """Of two that determine each other, the later in `order` goes."""
-    kept, rows = order[panel[order]], slice(MAX_ROWS)
+    kept, widths = order[panel[order]], np.diff(design.starts)
     # With few rows for the columns, any column is a sum of the others.
-    while len(kept) > limits.min_features and 2 * np.diff(design.starts)[kept].sum() < len(
-        design.y
-    ):
-        spare = _redundant(Moments.of(design.take(rows, kept))) & ~limits.required[kept]
+    while len(kept) > limits.min_features and 2 * widths[kept].sum() < len(design.y):
+        spare = _redundant(Moments.of(design.take(slice(MAX_ROWS), kept))) & ~limits.required[kept]
         if not spare.any():
             break
         kept = np.delete(kept, np.flatnonzero(spare)[-1])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.cohort.features import LARGEST
+from fscore.cohort.features import LARGEST, without_values
 from fscore.errors import InputError
 from fscore.models.inputs.batch import Batch
 from fscore.models.inputs.cell_readers import BLANK, CellReader, Read, cell_reader, split_reads
@@ -66,7 +66,7 @@ class InputReader:
         self._lowest = np.maximum(lowest, -self._largest)
         self._median = np.array([column.distribution.median or np.nan for column in columns])
         self._blank = np.array([CLEAN if c.is_tick_box else IMPUTED for c in columns], np.int8)
-        self._needs_values = bool(self._blank.any())
+        self._only_tick_boxes = not self._blank.any()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return InputReader, (self.columns, self._identifiers, (self._low, self._high))
@@ -176,7 +176,7 @@ class InputReader:
             states = np.where(spoken, spoken, states).astype(np.int8)
         if len(values) >= MIN_ROWS:
             self._mark_rescaled(values, states, len(values) - _counts(gaps))
-        empty = np.logical_and.reduce(gaps, axis=1, initial=self._needs_values)
+        empty = without_values(gaps, self._only_tick_boxes)
         refused = empty | np.logical_or.reduce(states >= OTHER_UNIT, axis=1)
         np.minimum(np.maximum(values, -LARGEST, out=values), LARGEST, out=values)
         return Batch(self.columns, self._flags, values, states, empty, refused)

@@ -38,13 +38,11 @@ class PlattScaling(Calibration):
         # The compiled scorers work in single precision.
         logs = _logs(unseen[:, present], priors[present], share, floor=1e-7)
         y = np.searchsorted(present, y)
-        slope, offsets = fit_calibration(logs, y, SLOPES, STIFFNESS)
+        scaling = fit_calibration(logs, y, SLOPES, STIFFNESS)
         if patients:
-            slope, offsets = _doubted(
-                Scaling(slope, offsets), logs, y, np.log(priors[present]), patients
-            )
-        offsets = widen(offsets, present, len(priors), NEVER)
-        return cls(slope=slope, offsets=offsets, prior_share=share)
+            scaling = _doubted(scaling, logs, y, np.log(priors[present]), patients)
+        offsets = widen(scaling.offsets, present, len(priors), NEVER)
+        return cls(slope=scaling.slope, offsets=offsets, prior_share=share)
 
     def apply(self, predictions: Floats, priors: Floats) -> Floats:
         logs = _logs(predictions, priors, self.prior_share, floor=1e-300)
