@@ -2,18 +2,24 @@
 
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from threading import Lock
-from typing import Concatenate, ParamSpec
+from typing import Concatenate, ParamSpec, cast
 
 from markupsafe import Markup
 from matplotlib import style
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import AutoLocator, MaxNLocator
 
 INK, MUTED, RULE = "#1b2733", "#5d6b79", "#dde3e9"
 ACCENT, CONTRAST = "#0b6b8a", "#c2571a"
+COLOURS = (ACCENT, CONTRAST, "#2e9e5b", "#b5378c", "#b39700", "#6a4fc2", "#45b5e0", "#6b4226")
+ROUND = [1, 2, 5, 10]
+_LETTER = 6.0
+"""The width of a digit, in points, in the widest font that a browser may choose."""
 
 _STYLE = {
     "svg.fonttype": "none",  # Text stays text, so the browser supplies any script's glyphs.
@@ -46,6 +52,25 @@ _DRAWING = Lock()
 P = ParamSpec("P")
 
 
+class RoomyTicks(MaxNLocator):
+    """Round ticks along a horizontal axis, as many as leave a space between their labels."""
+
+    def __init__(self, integer: bool = False) -> None:
+        super().__init__(steps=ROUND, integer=integer, min_n_ticks=1)
+
+    def __call__(self) -> Sequence[float]:
+        axis = cast(Axis, self.axis)
+        low, high = axis.get_view_interval()
+        points = 72 * axis.axes.bbox.width / axis.axes.figure.dpi
+        for bins in range(8, 0, -1):
+            self.set_params(nbins=bins)
+            ticks = self.tick_values(low, high)
+            letters = max(map(len, axis.get_major_formatter().format_ticks(list(ticks))))
+            if points * abs((ticks[1] - ticks[0]) / (high - low)) >= _LETTER * (letters + 1.5):
+                break
+        return ticks
+
+
 def chart(
     width: float, height: float
 ) -> Callable[[Callable[Concatenate[Axes, P], None]], Callable[P, Markup]]:
@@ -62,6 +87,9 @@ def chart(
                 warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not")
                 figure = Figure((width, height), layout="constrained")
                 draw(figure.add_subplot(), *args, **kwargs)
+                for axes in figure.axes:
+                    if type(axes.xaxis.get_major_locator()) is AutoLocator:
+                        axes.xaxis.set_major_locator(RoomyTicks())
                 figure.savefig(text, format="svg", transparent=True, metadata=_NO_METADATA)
             svg = text.getvalue()
             return Markup(svg[svg.index("<svg") :])
@@ -69,6 +97,11 @@ def chart(
         return drawn
 
     return decorate
+
+
+def heighten(axes: Axes, inches: float) -> None:
+    if figure := axes.get_figure(root=True):
+        figure.set_figheight(inches)
 
 
 def label(text: str, width: int = 28) -> str:

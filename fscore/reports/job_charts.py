@@ -6,12 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from fscore.outcomes.classification.curves import Curves
-from fscore.reports.drawing import ACCENT, CONTRAST, MUTED, chart, label
+from fscore.reports.drawing import ACCENT, CONTRAST, MUTED, ROUND, RoomyTicks, chart, label
 from fscore.reports.formatting import METRICS
 from fscore.result import CurveTerm, Performance, Point, Result
 
 _THIRD = 2.6, 2.6
-_ROUND = [1, 2, 5, 10]
 
 
 @chart(7.4, 2.5)
@@ -21,7 +20,7 @@ def convergence(axes: Axes, points: Sequence[Point]) -> None:
     axes.plot(iterations, best, "-o", color=ACCENT, markevery=[-1], label="Leading panel", zorder=3)
     axes.plot(iterations, mean, color=MUTED, linewidth=0.9, label="Mean of the iteration")
     axes.set(xlabel="Iteration", ylabel="Fitness (lower is better)")
-    axes.xaxis.set_major_locator(MaxNLocator(steps=_ROUND, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(RoomyTicks(integer=True))
     _legend_above(axes)
 
 
@@ -35,7 +34,7 @@ def size_against_score(axes: Axes, result: Result) -> None:
     axes.plot(sizes, searched, "--o", color=MUTED, mfc="w", lw=1, label="Search (optimistic)")
     axes.axvline(len(result.features), color=CONTRAST, linewidth=1, label="Panel")
     axes.set(xlabel="Columns", ylabel=METRICS[result.metric][0])
-    axes.xaxis.set_major_locator(MaxNLocator(6, steps=_ROUND, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(RoomyTicks(integer=True))
     _legend_above(axes)
 
 
@@ -71,7 +70,6 @@ def net_benefit(axes: Axes, curves: Curves) -> None:
     axes.set(xlabel="Risk at which you would act", ylabel="Net benefit")
     axes.set(xlim=(0, min(1, useful + 0.1)), ylim=(-0.12 * top, 1.4 * top))
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=_ROUND))
     axes.legend(loc="upper right", handlelength=1.4, labelspacing=0.2, borderaxespad=0)
 
 
@@ -84,7 +82,6 @@ def curve(axes: Axes, term: CurveTerm, outcomes: Sequence[str], reach: float) ->
         axes.plot(term.values, heights, "-o", markersize=2.5, color=colour)
     axes.axhline(0, color=MUTED, linewidth=1, zorder=1)
     axes.set(ylabel="Added to the log-odds", ylim=(-1.1 * reach, 1.1 * reach))
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=_ROUND))
     if len(outcomes) > 1:
         axes.legend(axes.lines[:-1], [label(name, 12) for name in outcomes], labelspacing=0.1)
 
@@ -94,8 +91,8 @@ def _square(axes: Axes, top: float, across: str, up: str) -> None:
     axes.plot([0, top], [0, top], "--", color=MUTED, linewidth=1, zorder=1)
     limits = (-0.02 * top, 1.02 * top)
     axes.set(xlabel=across, ylabel=up, xlim=limits, ylim=limits)
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=ROUND))
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(6, steps=_ROUND))
         axis.set_major_formatter(PercentFormatter(1, decimals=0 if top > 0.06 else 1))
 
 

@@ -10,6 +10,8 @@ from markupsafe import Markup, escape
 
 from fscore.reports.formatting import count, interval, num, pct, significant
 
+LONG_NAME = 24
+
 
 def render(template: str, context: Mapping[str, Any]) -> str:
     """Every value is escaped, except the charts of `fscore.reports.drawing`."""
@@ -21,6 +23,12 @@ def prose(text: str) -> Markup:
     return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(text))))
 
 
+def name(text: str) -> Markup:
+    """A user's name for something. A long one may break after its own punctuation."""
+    parts = re.split(r"(?<=[_./])(?=[^\W\d_])", text) if len(text) > LONG_NAME else [text]
+    return Markup("<bdi>{}</bdi>").format(Markup("<wbr>").join(parts))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -30,5 +38,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {f.__name__: f for f in (count, interval, num, pct, prose, significant)}
+    filters = count, interval, name, num, pct, prose, significant
+    environment.filters |= {f.__name__: f for f in filters}
     return environment

@@ -8,15 +8,15 @@ from matplotlib.collections import PolyCollection
 from scipy.stats import gaussian_kde
 
 from fscore.arrays import Floats
-from fscore.reports.drawing import ACCENT, CONTRAST, INK, MUTED, RULE, chart, label
+from fscore.reports.drawing import ACCENT, COLOURS, INK, MUTED, RULE, chart, heighten, label
+from fscore.reports.formatting import METRICS
 from fscore.reports.page import render
 from fscore.studies.protocols import PROTOCOLS
 from fscore.studies.result import Friedman, Measure, Standing, StudyResult, StudyRun, Summary
 from fscore.studies.statistics import LEVEL
 
-_COLOURS = (ACCENT, CONTRAST, "#2e9e5b", "#b5378c", "#b39700", "#6a4fc2", "#45b5e0", "#6b4226")
 _DASHES = ("-", "--", ":", "-.")
-_ROW = 0.22
+_ROW = 0.18
 """Inches per algorithm."""
 
 
@@ -27,6 +27,8 @@ def study_report(result: StudyResult) -> str:
             "result": result,
             "protocol": PROTOCOLS[result.spec.protocol].description,
             "level": LEVEL,
+            "summary_of": {(each.dataset, each.algorithm): each for each in result.summaries},
+            "metric": METRICS[result.spec.metric or ""][0],
             "critical_difference": critical_difference,
             "convergence": convergence,
             "distributions": distributions,
@@ -35,15 +37,15 @@ def study_report(result: StudyResult) -> str:
 
 
 def _colour(place: int) -> str:
-    return _COLOURS[place % len(_COLOURS)]
+    return COLOURS[place % len(COLOURS)]
 
 
-@chart(6.2, 3)
+@chart(7.4, 3)
 def critical_difference(axes: Axes, standings: Sequence[Standing], test: Friedman) -> None:
     """Demsar's diagram: the better half is named on the left, and the worse on the right."""
     k, ranks = len(standings), {each.algorithm: each.mean_rank for each in standings}
     top, half = 0.5 * len(test.groups) + 1, (k + 1) // 2
-    _heighten(axes, _ROW * (top + half + 4))
+    heighten(axes, _ROW * (top + half + 4.5))
     for place, (name, rank) in enumerate(ranks.items()):
         left = place < half
         edge, row = (1, top + place) if left else (k, top + k - 1 - place)
@@ -60,18 +62,18 @@ def critical_difference(axes: Axes, standings: Sequence[Standing], test: Friedma
         ends = [ranks[group[0]], ranks[group[-1]]]
         axes.plot(ends, [row / 2] * 2, color=ACCENT, linewidth=3, clip_on=False)
     ruler = [1, min(k, 1 + test.critical_difference)]
-    axes.plot(ruler, [-2, -2], "|-", color=INK, linewidth=1, clip_on=False)
-    axes.text(1, -2.5, f"Critical difference {test.critical_difference:.2f}")
-    axes.set(xlim=(1, k), ylim=(top + half, 0), yticks=[], xticks=range(1, k + 1, 1 + k // 17))
+    axes.plot(ruler, [-2.2, -2.2], "|-", color=INK, linewidth=1, clip_on=False)
+    axes.text(1, -2.7, f"Critical difference {test.critical_difference:.2f}")
+    axes.set(xlim=(1, k), ylim=(top + half, -3.7), yticks=[], xticks=range(1, k + 1, 1 + k // 17))
     axes.xaxis.tick_top()
     axes.grid(False)
     axes.spines[:].set_visible(False)
-    axes.spines["top"].set(visible=True, color=INK)
+    axes.spines["top"].set(visible=True, color=INK, position=("data", 0))
 
 
-@chart(12, 3.2)
+@chart(7.4, 2)
 def convergence(axes: Axes, summaries: Sequence[Summary], by_masks: bool) -> None:
-    _heighten(axes, max(3.2, 0.19 * len(summaries) + 0.4))
+    heighten(axes, max(2, 0.17 * len(summaries) + 0.3))
     lines = {}
     for place in np.argsort([-each.convergence.best_fitness[-1] for each in summaries]).tolist():
         summary, curve = summaries[place], summaries[place].convergence
@@ -80,24 +82,24 @@ def convergence(axes: Axes, summaries: Sequence[Summary], by_masks: bool) -> Non
                 curve.evaluations if by_masks else curve.iteration,
                 curve.best_fitness,
                 color=_colour(place),
-                linestyle=_DASHES[place // len(_COLOURS) % len(_DASHES)],
+                linestyle=_DASHES[place // len(COLOURS) % len(_DASHES)],
                 linewidth=1.3,
                 marker="o" if len(curve.iteration) == 1 else "",
             )
     axes.set(xlabel="Subsets evaluated" if by_masks else "Iteration", ylabel="Fitness (optimistic)")
     axes.figure.legend(
         lines.values(),
-        [label(name, 45) for name in lines],
+        [label(name, 36) for name in lines],
         loc="outside right upper",
         labelspacing=0.35,
     )
 
 
-@chart(6, 3)
-def distributions(boxes: Axes, runs: Sequence[StudyRun], measure: Measure) -> None:
+@chart(7.4, 3)
+def distributions(boxes: Axes, runs: Sequence[StudyRun], measure: Measure, name: str) -> None:
     """A row per algorithm: a box and swarm plot, and a density plot beside it."""
     names = list(dict.fromkeys(run.algorithm for run in runs))
-    _heighten(boxes, 1.2 * _ROW * len(names) + 0.6)
+    heighten(boxes, _ROW * len(names) + 0.5)
     grid = boxes.figure.add_gridspec(1, 2, width_ratios=[3, 2])
     boxes.set_subplotspec(grid[0])
     ridges = boxes.figure.add_subplot(grid[1])
@@ -106,16 +108,10 @@ def distributions(boxes: Axes, runs: Sequence[StudyRun], measure: Measure) -> No
     if samples.size:
         _boxes(boxes, samples)
         _ridges(ridges, samples)
-    for axes, name in ((boxes, "Runs"), (ridges, "Density")):
+    for axes in (boxes, ridges):
         axes.set(xlabel=name, ylim=(len(names) - 0.4, -0.7), yticks=[])
-        axes.locator_params("x", nbins=4)
         axes.grid(False, axis="y")
-    boxes.set_yticks(range(len(names)), [label(name, 36) for name in names], color=INK)
-
-
-def _heighten(axes: Axes, inches: float) -> None:
-    if figure := axes.get_figure(root=True):
-        figure.set_figheight(inches)
+    boxes.set_yticks(range(len(names)), [label(each, 36) for each in names], color=INK)
 
 
 def _boxes(axes: Axes, samples: Floats) -> None:
@@ -123,7 +119,7 @@ def _boxes(axes: Axes, samples: Floats) -> None:
     rows = np.arange(len(samples))
     low, first, median, third, high = np.percentile(samples, [0, 25, 50, 75, 100], axis=1)
     axes.hlines(rows, low, high, color=MUTED, linewidth=0.6)
-    axes.hlines(rows, first, third, color=RULE, linewidth=14)
+    axes.hlines(rows, first, third, color=RULE, linewidth=10)
     axes.vlines(median, rows - 0.4, rows + 0.4, color=INK, linewidth=1.2, zorder=3)
     cells = np.round(60 * samples / (np.ptp(samples) or 1))
     for row, (sample, cell) in enumerate(zip(samples, cells, strict=True)):

@@ -1,14 +1,13 @@
 """Plan a study on the tables that a Python caller gives."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from fscore.errors import InputError
 from fscore.jobs.arguments import name_columns, split_options
 from fscore.schema import parse
 from fscore.spec import Question
+from fscore.studies.names import named
 from fscore.studies.plan import StudyPlan
 from fscore.studies.spec import StudySpec, check
 from fscore.tables.profile import ReadOptions
@@ -25,7 +24,7 @@ def plan_study(datasets: StudyTables, fields: Mapping[str, Any]) -> StudyPlan:
     """Read the tables, and check the study against them."""
     shared = {key: value for key, value in fields.items() if key in _PER_DATASET}
     tables, entries = {}, []
-    for number, given in enumerate(_entries(datasets), 1):
+    for number, given in enumerate(named(_entries(datasets)), 1):
         entry = shared | given
         if (data := entry.pop("data", None)) is None:
             raise InputError(
@@ -33,8 +32,7 @@ def plan_study(datasets: StudyTables, fields: Mapping[str, Any]) -> StudyPlan:
             )
         options, entry = split_options(entry)
         tables[str(number)] = read_table(data, options)
-        name = Path(data).stem if isinstance(data, str | PathLike) else f"table {number}"
-        entries.append({"name": name, **name_columns(entry), "dataset_id": str(number)})
+        entries.append({**name_columns(entry), "dataset_id": str(number)})
     rest = {key: value for key, value in fields.items() if key not in shared}
     spec = parse(StudySpec, {**name_columns(rest), "datasets": entries})
     return StudyPlan(check(spec, {key: table.profile for key, table in tables.items()}), tables)

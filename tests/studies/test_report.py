@@ -2,6 +2,7 @@
 
 import re
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import fscore
 from fscore.reports.study import study_report
@@ -49,3 +50,24 @@ def test_one_run_of_one_algorithm_gives_reasons_for_the_missing_tests():
     one_class_is_tested = signal(0).assign(y=[1] * 2 + [0] * 58)
     result = fscore.study(one_class_is_tested, ["filter"], target="y", runs=1, baselines=[])
     assert "Friedman's test needs 3 algorithms" in Page(result).text
+
+
+def test_charts_name_their_axes_and_keep_their_text_inside():
+    fields = {"runs": 3, "budget": 60, "pool_runs": True, "baselines": []}
+    html = study_report(fscore.study([signal(0)], ["mda", "ga", "de"], target="y", **fields))
+    labels = set()
+    for svg in map(ElementTree.fromstring, re.findall(r"(?s)<svg.*?</svg>", html)):
+        height = float(svg.get("viewBox").split()[-1])
+        for text in svg.iterfind(".//{*}text[@y]"):
+            assert 8 < float(text.get("y")) < height, text.text
+            labels.add(text.text.rstrip(" .0123456789"))
+    assert {"Critical difference", "Balanced accuracy", "Fitness"} <= labels
+
+
+def test_files_of_one_name_are_told_apart(tmp_path):
+    paths = [tmp_path / folder / "patients.csv" for folder in "ab"]
+    for seed, path in enumerate(paths):
+        path.parent.mkdir()
+        signal(seed).to_csv(path, index=False)
+    result = fscore.study(paths, ["filter"], target="y", runs=1, baselines=[])
+    assert [dataset.name for dataset in result.datasets] == ["patients", "patients (2)"]

@@ -5,7 +5,6 @@ A check may take long, so helpers do them all, but for `plain_job`.
 
 import hashlib
 import json
-from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 from uuid import UUID
@@ -16,6 +15,7 @@ from fscore.result import Result
 from fscore.schema import Record
 from fscore.spec import Spec
 from fscore.studies import spec as studies
+from fscore.studies.names import dataset_names
 from fscore.tables.profile import Profile
 from fscore_api.disclosure import audited_refusals
 from fscore_api.http.bodies import validate
@@ -82,15 +82,12 @@ def study(db: Database, caller: Caller, body: bytes) -> CheckedRequest:
     request = validate(StudyRequest, body)
     ids = {each.dataset_id: datasets.parse_id(each.dataset_id) for each in request.datasets}
     profiles = {text: datasets.profile(db, caller, id) for text, id in ids.items()}
-    names = [
-        each.name or datasets.get(db, caller, ids[each.dataset_id]).name
+    files = [
+        datasets.get(db, caller, ids[each.dataset_id]).name or each.target
         for each in request.datasets
     ]
-    uses = Counter(names)
-    named = [
-        each.model_copy(update={"name": name}) if name and uses[name] == 1 else each
-        for each, name in zip(request.datasets, names, strict=True)
-    ]
+    names = dataset_names([each.name for each in request.datasets], files)
+    named = [each.updated(name=name) for each, name in zip(request.datasets, names, strict=True)]
     inputs = set(ids.values())
     with audited_refusals(db, caller, _datasets(inputs)):
         spec = studies.check(request.model_copy(update={"datasets": named}), profiles)

@@ -9,6 +9,7 @@ import click
 from fscore.errors import InputError
 from fscore.schema import parse
 from fscore.spec import Question
+from fscore.studies.names import named
 from fscore.studies.result import StudyResult
 from fscore.studies.spec import StudySpec
 from fscore.tables.profile import ReadOptions
@@ -52,7 +53,7 @@ def study(
     fields = given_fields(spec_file, values)
     shared = take(fields, Question) | take(fields, ReadOptions)
     entries = [*_listed(fields.pop("datasets", []), spec_file), *({"data": f} for f in files)]
-    datasets = [{"name": entry["data"].stem} | shared | entry for entry in entries]
+    datasets = [shared | entry for entry in named(entries)]
     if not datasets or not all("target" in dataset for dataset in datasets):
         raise click.UsageError("Give at least one file, and its outcome's column with --target.")
     outputs = {"report": values["report"], "csv": values["csv"]}

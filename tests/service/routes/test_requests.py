@@ -120,6 +120,15 @@ def test_awkward_text_stays_text(api):
     assert api.json("/datasets")["items"][0]["name"] == "=cmd.csv"
 
 
+def test_a_study_takes_two_tables_that_have_one_file_name(api):
+    tables = [api.upload(patients_csv(seed=seed)) for seed in (0, 1)]
+    names = [
+        each["name"]
+        for each in api.json(api.start("/studies", study_of(*tables)))["spec"]["datasets"]
+    ]
+    assert names == ["patients.csv", "patients.csv (2)"]
+
+
 def test_limits():
     limits = {
         "max_upload_bytes": 20_000,
