@@ -1,6 +1,6 @@
 """Refusals that a user can act on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class InputError(ValueError):
@@ -20,6 +20,14 @@ class InputError(ValueError):
 
 class LimitError(InputError):
     """The input exceeds a stated limit of size."""
+
+
+class SheetError(InputError):
+    """A workbook can be read once one of its `sheets` is named."""
+
+    def __init__(self, code: str, message: str, sheets: Sequence[str] = ()) -> None:
+        super().__init__(code, message)
+        self.sheets = sheets
 
 
 class ScoringWarning(UserWarning):

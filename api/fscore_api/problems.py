@@ -9,7 +9,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from fscore.errors import InputError, LimitError
+from fscore.errors import InputError, LimitError, SheetError
 from fscore_api.schemas import FieldError, Problem
 from fscore_store.errors import (
     FAULTS,
@@ -87,9 +87,12 @@ def problem(
     detail: str,
     errors: Sequence[FieldError] = (),
     headers: Mapping[str, str] | None = None,
+    sheets: Sequence[str] = (),
 ) -> Response:
-    title = HTTPStatus(status).phrase
-    body = Problem(title=title, status=status, detail=detail, code=code, errors=list(errors))
+    lists = {"errors": list(errors), "sheets": list(sheets)}
+    body = Problem(
+        title=HTTPStatus(status).phrase, status=status, detail=detail, code=code, **lists
+    )
     return Response(body.model_dump_json(), status, headers or _HEADERS.get(status), MEDIA_TYPE)
 
 
@@ -113,6 +116,8 @@ async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, FAULTS):
         error = refusal(request, error)
     match error:
+        case SheetError():
+            return problem(422, error.code, error.message, sheets=error.sheets)
         case InputError():
             return problem(_STATUS.get(type(error), 422), error.code, error.message)
         case Refusal():

@@ -39,6 +39,18 @@ class Problem(Record):
     """For programs, such as `not_found`, `invalid_request` or `queue_full`."""
     errors: list[FieldError] = []
     """Each faulty field, when the code is `invalid_request`."""
+    sheets: list[str] = []
+    """Those to choose from, when the code is `several_sheets` or `unknown_sheet`."""
+
+
+class Key(Record):
+    """Whose key this is, and what it may do."""
+
+    id: UUID
+    name: str
+    project: str
+    read_only: bool
+    max_upload_bytes: int
 
 
 class DatasetSummary(Record):
@@ -58,6 +70,22 @@ class DatasetSummary(Record):
 
 class Dataset(Profile, DatasetSummary):
     """An uploaded table, its columns, and how it was read."""
+
+
+class Sheets(Record):
+    """The sheets of an uploaded workbook."""
+
+    sheets: list[str]
+    """Hidden ones too. Empty for any other kind of file."""
+
+
+class Dependents(Record):
+    """How much work reads a dataset, and would be erased with it."""
+
+    jobs: int
+    studies: int
+    predictions: int
+    evaluations: int
 
 
 class JobRequest(Spec):
@@ -144,6 +172,15 @@ class ModelColumn(Record):
     unit: str | None
 
 
+class ModelInput(ModelColumn):
+    """A column that a model needs, and the values that it expects there."""
+
+    levels: list[str]
+    """Of a categorical column, without the rare ones."""
+    median: float | None
+    """Of a numeric column in training, rounded."""
+
+
 class KeptModel(ModelSummary):
     """A model that is kept apart from its job and its table."""
 
@@ -184,6 +221,15 @@ class Progress(Record):
     finished: int
 
 
+class RunProgress(Record):
+    """How far one run has got."""
+
+    label: str
+    state: Literal["queued", "running", "done", "stopped"]
+    iterations: int
+    """How many are stored, with iteration 0."""
+
+
 class Status(Record):
     """What jobs, studies, predictions and evaluations have in common."""
 
@@ -200,6 +246,7 @@ class Job(Status):
     """One feature selection, with its validation."""
 
     dataset_id: UUID
+    dataset_name: str = ""
     spec: Spec
     """With its defaults filled in."""
 
@@ -216,6 +263,7 @@ class PredictionJob(Status):
 
     job_id: UUID
     dataset_id: UUID
+    dataset_name: str = ""
 
 
 class EvaluationJob(Status):
@@ -223,6 +271,7 @@ class EvaluationJob(Status):
 
     model_id: UUID
     dataset_id: UUID
+    dataset_name: str = ""
 
 
 class Convergence(Record):

@@ -22,7 +22,7 @@ from fscore.tables.formats.delimited import read_delimited
 from fscore.tables.formats.frames import frame_bytes, frame_sha256, read_frame, read_parquet
 from fscore.tables.formats.spss_stata_sas import SIGNATURES, read_package
 from fscore.tables.formats.transpose import is_series_matrix, read_series_matrix, transpose
-from fscore.tables.formats.workbook import read_workbook
+from fscore.tables.formats.workbook import list_sheets, read_workbook
 from fscore.tables.layout.expected import Expected
 from fscore.tables.limits import Limits
 from fscore.tables.profile import Profile, Reading, ReadOptions
@@ -35,6 +35,7 @@ __all__ = [
     "read_cells_and_table",
     "read_grid",
     "read_table",
+    "sheet_names",
     "type_cells",
     "with_defaults",
 ]
@@ -84,6 +85,11 @@ def read_grid(
     return _by_patient(_read_source(data, options, limits, expected), options, limits)
 
 
+def sheet_names(data: bytes, limits: Limits) -> list[str]:
+    """Those of a workbook, which may be in a gzip or a zip."""
+    return list_sheets(_unpack(data, limits, transposed=False), limits)
+
+
 def with_defaults(options: object, limits: object) -> tuple[ReadOptions, Limits]:
     if not isinstance(options, ReadOptions | None) or not isinstance(limits, Limits | None):
         raise InputError(
@@ -98,8 +104,12 @@ def _read_source(
     if isinstance(data, pd.DataFrame):
         return read_frame(data, _reading("dataframe", options, "decimal"), limits)
     limits.check("bytes", len(data))
-    content = unpack(data, limits, options.transpose, lambda start: not _binary_format(start))
+    content = _unpack(data, limits, options.transpose)
     return _read_format(content, options, limits, None if options.transpose else expected)
+
+
+def _unpack(data: bytes, limits: Limits, transposed: bool) -> bytes:
+    return unpack(data, limits, transposed, lambda start: not _binary_format(start))
 
 
 def _by_patient(grid: Grid, options: ReadOptions, limits: Limits) -> Grid:

@@ -1,11 +1,13 @@
 """A plain HTTP caller, and the small tables and jobs that the service's tests share."""
 
+import io
 import json
 import time
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import httpx
+import pandas as pd
 
 from tests.patients import patients
 from tests.service.stack import PATIENCE
@@ -29,6 +31,13 @@ def patients_csv(rows=80, seed=0, noise=16):
     """`died` is `yes` or `no`, so that a test can put a secret in place of one."""
     frame = patients(rows, seed, noise=noise)
     return frame.assign(died=frame.died.map({0: "no", 1: "yes"})).to_csv(index=False).encode()
+
+
+def workbook(**sheets):
+    with pd.ExcelWriter(file := io.BytesIO()) as book:
+        for name, frame in sheets.items():
+            frame.to_excel(book, sheet_name=name, index=False)
+    return file.getvalue()
 
 
 class Event(NamedTuple):

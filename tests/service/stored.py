@@ -24,10 +24,10 @@ class Project:
         self.caller = Caller(keys.find(db, keys.create(db, name, "", False)[1]).project_id)
         self.dataset = self.upload("first")
 
-    def upload(self, fingerprint, content=b"a"):
+    def upload(self, fingerprint, content=b"a", name=""):
         profile = read_table(patients_csv(10, noise=0)).profile
         return datasets.add(
-            self.db, self.caller, fingerprint, "", profile, content, b"b", ReadOptions()
+            self.db, self.caller, fingerprint, name, profile, content, b"b", ReadOptions()
         ).id
 
     def submit(self, runs=1):

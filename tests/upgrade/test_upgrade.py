@@ -78,6 +78,20 @@ def test_everything_is_served_whole(upgraded):
             assert new.text == old, path
 
 
+def test_a_search_finds_old_tables_and_work(upgraded):
+    api, _ = upgraded
+    oldest = {each: api.json(f"/{each}")["items"][-1] for each in ("datasets", "jobs", "studies")}
+    job = oldest["jobs"]
+    searches = {
+        "datasets": oldest["datasets"]["name"],
+        "jobs": f"{job['spec']['target']} {job['dataset_name']}",
+        "studies": oldest["studies"]["spec"]["algorithms"][0]["label"],
+    }
+    for each, search in searches.items():
+        assert search.strip()
+        assert api.json(f"/{each}", search=search.upper())["items"][-1] == oldest[each]
+
+
 def test_the_audit_trail_is_kept(upgraded):
     api, recorded = upgraded
     newest, *rest = recorded["audit"]

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from fscore.errors import InputError, LimitError
 from fscore_api.helper_processes.pool import SharedFile
 from fscore_api.http import bodies
-from fscore_api.schemas import ModelColumn, ModelRequest, ScoreRequest
+from fscore_api.schemas import ModelColumn, ModelInput, ModelRequest, ScoreRequest
 from fscore_store.resources import job_models, models
 from fscore_store.resources.audit import Caller
 from fscore_store.sql.database import Database
@@ -50,7 +50,7 @@ def keep(db: Database, caller: Caller, upload: SharedFile, name: str, is_file: b
     columns = [ModelColumn.model_validate(each, from_attributes=True) for each in file.columns]
     shown = json.dumps(summary), to_json(columns).decode()
     new = models.NewModel(bodies.printable(name), str(model.sha256), job_id, *shown, content)
-    return models.add(db, caller, new)
+    return models.add(db, caller, new, file.outcome.name)
 
 
 def load(db: Database, caller: Caller, id: UUID) -> "Model":
@@ -59,6 +59,19 @@ def load(db: Database, caller: Caller, id: UUID) -> "Model":
 
     model = Model.from_json(models.file(db, caller, id))
     return Model(model.file, model.sha256)
+
+
+def inputs(db: Database, caller: Caller, id: UUID) -> list[ModelInput]:
+    return [
+        ModelInput(
+            name=column.name,
+            kind=column.kind,
+            unit=column.unit,
+            levels=[level for level in column.levels if level is not None],
+            median=column.distribution.median if column.kind == "numeric" else None,
+        )
+        for column in load(db, caller, id).file.columns
+    ]
 
 
 def score(db: Database, caller: Caller, id: UUID, body: bytes) -> bytes:

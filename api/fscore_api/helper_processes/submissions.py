@@ -74,7 +74,9 @@ def _job(
     with audited_refusals(db, caller, _datasets(inputs)):
         spec = spec_checks.check(spec, *profiles)
     _check_workload(db, spec_checks.workload(spec, profiles[0]))
-    work = Submission("job", spec.labels, inputs, spec.model_dump_json(), request.dataset_id)
+    words = [spec.target, spec.algorithm.name]
+    text = spec.model_dump_json()
+    work = Submission("job", spec.labels, inputs, text, request.dataset_id, keywords=words)
     return _checked(work, request)
 
 
@@ -92,7 +94,10 @@ def study(db: Database, caller: Caller, body: bytes) -> CheckedRequest:
     with audited_refusals(db, caller, _datasets(inputs)):
         spec = studies.check(request.model_copy(update={"datasets": named}), profiles)
     _check_workload(db, studies.workload(spec, profiles))
-    return _checked(Submission("study", spec.labels, inputs, spec.model_dump_json()), request)
+    words = [word for each in spec.datasets for word in (each.name, each.target)]
+    words += [each.label for each in spec.algorithms]
+    work = Submission("study", spec.labels, inputs, spec.model_dump_json(), keywords=words)
+    return _checked(work, request)
 
 
 def prediction(db: Database, caller: Caller, job_id: UUID, body: bytes) -> CheckedRequest:

@@ -14,11 +14,18 @@ from fscore_store.resources.audit import Caller
 from fscore_store.sql.database import Database
 
 
-def store(db: Database, caller: Caller, file: SharedFile, name: str, options: ReadOptions) -> UUID:
-    """The same bytes and options give the same dataset, unless a release reads them otherwise."""
+def store(
+    db: Database, caller: Caller, file: SharedFile | UUID, name: str, options: ReadOptions
+) -> UUID:
+    """The same bytes and options give the same dataset, unless a release reads them otherwise.
+
+    `file` is an upload, or the dataset whose file is to be read again.
+    """
     from fscore.tables.reading import read_table
 
-    original = file.read()
+    original = (
+        datasets.content(db, caller, file, "original") if isinstance(file, UUID) else file.read()
+    )
     upload = hashlib.sha256(options.model_dump_json(exclude_none=True).encode())
     upload.update(original)
     fingerprint = f"{upload.hexdigest()} {version('fscore-service')}"
@@ -34,3 +41,11 @@ def store(db: Database, caller: Caller, file: SharedFile, name: str, options: Re
         )
     id: UUID = dataset.id
     return id
+
+
+def sheets(db: Database, caller: Caller, id: UUID) -> list[str]:
+    from fscore.tables.reading import sheet_names
+
+    if datasets.profile(db, caller, id).read.sheet is None:
+        return []
+    return sheet_names(datasets.content(db, caller, id, "original"), db.settings.table_limits)

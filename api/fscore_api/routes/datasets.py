@@ -1,5 +1,6 @@
 """Upload, list, read and erase tables."""
 
+from collections import Counter
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -11,10 +12,11 @@ from fscore.tables.profile import ReadOptions
 from fscore_api.access import TheCaller, TheService, guarded_router
 from fscore_api.helper_processes import uploads
 from fscore_api.helper_processes.pool import SharedFile
-from fscore_api.http.bodies import printable
+from fscore_api.http.bodies import Declared, printable, validate
 from fscore_api.problems import Refusal, documented
-from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit
-from fscore_api.schemas import Dataset, DatasetSummary, Page
+from fscore_api.routes.lifecycle import SUBMISSION_ERRORS
+from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit, Search
+from fscore_api.schemas import Dataset, DatasetSummary, Dependents, Page, Sheets
 from fscore_store.resources import audit, datasets
 from fscore_store.resources.audit import Caller
 from fscore_store.sql.database import Database
@@ -58,17 +60,35 @@ async def upload_dataset(
     options = ReadOptions(**upload.model_dump(exclude={"file"}))
     file = SharedFile(upload.file.file)
     id = await service.helpers.run(uploads.store, caller, file, name, options)
-    request.state.created = id
-    body = await run_in_threadpool(_describe, service.db, caller, id)
-    return Response(body, 201, {"Location": f"/datasets/{id}"}, "application/json")
+    return await _created(request, service.db, caller, id)
+
+
+@router.post("/{id}/reread", status_code=201, response_model=Dataset, responses=SUBMISSION_ERRORS)
+async def reread_dataset(
+    id: UUID, body: Declared[ReadOptions], request: Request, service: TheService, caller: TheCaller
+) -> Response:
+    """Store the same file as read with other options, as if it were uploaded with them.
+
+    This dataset stays as it is, with its jobs.
+    """
+    options = validate(ReadOptions, await request.body())
+    dataset = await run_in_threadpool(datasets.get, service.db, caller, id)
+    # Both the new columns and a refusal show cells of a file that someone else may have sent.
+    await run_in_threadpool(audit.record_access, service.db, caller, "read", "dataset", id)
+    new = await service.helpers.run(uploads.store, caller, id, dataset.name, options)
+    return await _created(request, service.db, caller, new)
 
 
 @router.get("")
 def list_datasets(
-    service: TheService, caller: TheCaller, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
+    service: TheService,
+    caller: TheCaller,
+    search: Search = "",
+    limit: Limit = DEFAULT_LIMIT,
+    cursor: Cursor = None,
 ) -> Page[DatasetSummary]:
     """The project's datasets, newest first, without their columns."""
-    rows, more = datasets.page(service.db, caller, cursor, limit)
+    rows, more = datasets.page(service.db, caller, cursor, limit, search)
     items = [DatasetSummary.model_validate(row, from_attributes=True) for row in rows]
     return Page[DatasetSummary](items=items, next=more)
 
@@ -81,10 +101,36 @@ def get_dataset(id: UUID, service: TheService, caller: TheCaller) -> Response:
     return Response(body, media_type="application/json")
 
 
+@router.get("/{id}/sheets", responses=documented(404))
+async def get_dataset_sheets(id: UUID, service: TheService, caller: TheCaller) -> Sheets:
+    """The sheets of its workbook, any of which `/reread` takes."""
+    sheets = await service.helpers.run(uploads.sheets, caller, id)
+    await run_in_threadpool(audit.record_access, service.db, caller, "read", "dataset", id)
+    return Sheets(sheets=sheets)
+
+
+@router.get("/{id}/dependents", responses=documented(404))
+def get_dataset_dependents(id: UUID, service: TheService, caller: TheCaller) -> Dependents:
+    """What deleting it would erase too. Each list of work takes `?dataset_id=` to name it."""
+    counts = Counter(datasets.dependents(service.db, caller, id))
+    return Dependents(
+        jobs=counts["job"],
+        studies=counts["study"],
+        predictions=counts["prediction"],
+        evaluations=counts["evaluation"],
+    )
+
+
 @router.delete("/{id}", status_code=204, responses=documented(403, 404))
 def delete_dataset(id: UUID, service: TheService, caller: TheCaller) -> None:
     """Erase a dataset with all the work that reads it, running or not. Kept models stay."""
     datasets.delete(service.db, caller, id)
+
+
+async def _created(request: Request, db: Database, caller: Caller, id: UUID) -> Response:
+    request.state.created = id
+    body = await run_in_threadpool(_describe, db, caller, id)
+    return Response(body, 201, {"Location": f"/datasets/{id}"}, "application/json")
 
 
 def _describe(db: Database, caller: Caller, id: UUID) -> bytes:

@@ -13,8 +13,8 @@ from fscore_api.http.bodies import Declared
 from fscore_api.problems import documented
 from fscore_api.routes import files, lifecycle, progress
 from fscore_api.routes.lifecycle import SUBMISSION_ERRORS, Submitter
-from fscore_api.schemas import Job, JobRequest, PredictionJob, PredictRequest
-from fscore_store.resources import job_models, jobs
+from fscore_api.schemas import Job, JobRequest, PredictionJob, PredictRequest, RunProgress
+from fscore_store.resources import events, job_models, jobs
 
 router = guarded_router("/jobs", "jobs")
 
@@ -35,6 +35,13 @@ async def create_job(
 lifecycle.add_routes(router, "job", Job, Result)
 progress.add_events(router, "job")
 progress.add_convergence(router, "job")
+
+
+@router.get("/{id}/progress", responses=documented(404))
+def get_job_progress(id: UUID, service: TheService, caller: TheCaller) -> list[RunProgress]:
+    """The state and the iterations so far of each run: the final one, then the outer folds."""
+    runs = events.run_states(service.db, jobs.get(service.db, caller, "job", id))
+    return [RunProgress(**run._asdict()) for run in runs]
 
 
 @router.get("/{id}/report", response_class=HTMLResponse, responses=documented(404, 409))

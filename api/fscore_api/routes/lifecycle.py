@@ -15,7 +15,7 @@ from fscore.schema import Record
 from fscore_api.access import TheCaller, TheService
 from fscore_api.helper_processes.submissions import CheckedRequest
 from fscore_api.problems import documented
-from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit
+from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit, Search
 from fscore_api.schemas import Page, Status
 from fscore_store.resources import audit, job_pages, jobs
 from fscore_store.sql.database import Row
@@ -29,6 +29,7 @@ _Wait = Annotated[
     float,
     Query(ge=0, le=MAX_WAIT_SECONDS, description="Answer when it ends, or after these seconds."),
 ]
+_Reading = Annotated[UUID | None, Query(description="Only work that reads this dataset.")]
 _IdempotencyKey = Annotated[
     str | None,
     HttpHeader(
@@ -77,6 +78,8 @@ def _describe(job: Row) -> bytes:
         "started_at": job.started_at,
         "finished_at": job.finished_at,
     } | {name: value for name, value in own.items() if value}
+    if job.dataset_id:
+        fields["dataset_name"] = job.dataset_name or ""
     text = to_json(fields)
     return b'%b,"spec":%b}' % (text[:-1], job.spec.encode()) if job.spec else text
 
@@ -102,11 +105,14 @@ def add_routes(
         service: TheService,
         caller: TheCaller,
         state: State | None = None,
+        dataset_id: _Reading = None,
+        search: Search = "",
         limit: Limit = DEFAULT_LIMIT,
         cursor: Cursor = None,
     ) -> Response:
         """The project's work of this kind, newest first. Long specs make for shorter pages."""
-        rows, more = job_pages.page(service.db, caller, kind, state, cursor, limit)
+        wanted = job_pages.Wanted(kind, state, dataset_id, search)
+        rows, more = job_pages.page(service.db, caller, wanted, cursor, limit)
         _audit_shown(request, rows)
         items = b",".join(map(_describe, rows))
         return Response(b'{"items":[%b],"next":%b}' % (items, to_json(more)), media_type=_JSON)

@@ -21,18 +21,19 @@ from fscore_api.http.bodies import FORM, JSON, Declared
 from fscore_api.problems import Refusal, documented
 from fscore_api.routes import files
 from fscore_api.routes.lifecycle import SUBMISSION_ERRORS, Submitter
-from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit
+from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit, Search
 from fscore_api.schemas import (
     MAX_NAME_LENGTH,
     EvaluateRequest,
     EvaluationJob,
     KeptModel,
+    ModelInput,
     ModelRequest,
     ModelSummary,
     Page,
     ScoreRequest,
 )
-from fscore_store.resources import models
+from fscore_store.resources import audit, models
 from fscore_store.sql.database import Row
 
 router = guarded_router("/models", "models")
@@ -81,10 +82,14 @@ async def create_model(
 
 @router.get("")
 def list_models(
-    service: TheService, caller: TheCaller, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
+    service: TheService,
+    caller: TheCaller,
+    search: Search = "",
+    limit: Limit = DEFAULT_LIMIT,
+    cursor: Cursor = None,
 ) -> Page[ModelSummary]:
     """The project's models, newest first, without their columns."""
-    rows, more = models.page(service.db, caller, cursor, limit)
+    rows, more = models.page(service.db, caller, cursor, limit, search)
     return Page[ModelSummary](items=list(map(_summary, rows)), next=more)
 
 
@@ -92,6 +97,14 @@ def list_models(
 def get_model(id: UUID, service: TheService, caller: TheCaller) -> Response:
     """A model's hash, its validated score, and the columns that it needs."""
     return Response(_describe(models.get(service.db, caller, id)), media_type=JSON)
+
+
+@router.get("/{id}/inputs", responses=documented(404))
+async def get_model_inputs(id: UUID, service: TheService, caller: TheCaller) -> list[ModelInput]:
+    """Its columns with their levels and medians, from which to build a form for one patient."""
+    inputs = await service.helpers.run(model_files.inputs, caller, id)
+    await run_in_threadpool(audit.record_access, service.db, caller, "read", "model", id)
+    return inputs
 
 
 @router.get("/{id}/file", responses=files.MODEL_RESPONSE | documented(404))

@@ -1,4 +1,4 @@
-"""The service itself: probes, metrics, the audit trail and the list of algorithms."""
+"""The service itself: probes, metrics, the key, the audit trail and the list of algorithms."""
 
 import shutil
 import tempfile
@@ -11,9 +11,9 @@ from fscore import spec
 from fscore_api.access import TheCaller, TheService, guarded_router, promptly
 from fscore_api.problems import documented, refusal
 from fscore_api.routes.paging import DEFAULT_LIMIT, Cursor, Limit
-from fscore_api.schemas import AuditEntry, Health, Page
+from fscore_api.schemas import AuditEntry, Health, Key, Page
 from fscore_store.errors import StorageError, TemporaryFolderError
-from fscore_store.resources import audit
+from fscore_store.resources import audit, keys
 
 MIN_TEMPORARY_BYTES = 2**20
 
@@ -37,6 +37,19 @@ async def get_readiness(request: Request, service: TheService) -> Health:
     except StorageError as fault:
         raise refusal(request, fault, 503) from None
     return Health()
+
+
+@router.get("/key")
+def get_key(service: TheService, caller: TheCaller) -> Key:
+    """The project of the key that asks, and what that key may do."""
+    key = keys.own(service.db, caller)
+    return Key(
+        id=key.id,
+        name=key.name,
+        project=key.project,
+        read_only=key.read_only,
+        max_upload_bytes=service.db.settings.max_upload_bytes,
+    )
 
 
 @router.get("/algorithms")

@@ -2,7 +2,7 @@
 
 import json
 
-from fscore.errors import InputError, LimitError
+from fscore.errors import InputError, LimitError, SheetError
 from fscore.tables.cells.grid import Grid, pick
 from fscore.tables.formats.delimited import read_delimited
 from fscore.tables.formats.isolation import run_reader
@@ -18,13 +18,20 @@ _DAMAGED = (
 )
 
 
+def list_sheets(data: bytes, limits: Limits) -> list[str]:
+    # No sheet has an empty name, so none is read.
+    printed = run_reader("sheets", data, limits, _DAMAGED, wanted="", cells=0)
+    names: list[str] = json.loads(printed.splitlines()[0])
+    return names
+
+
 def read_workbook(data: bytes, reading: Reading, limits: Limits, expected: Expected | None) -> Grid:
     cells = limits.cells + limits.columns
     printed = run_reader("sheets", data, limits, _DAMAGED, wanted=reading.sheet, cells=cells)
     names, *found = map(json.loads, printed.splitlines())
     if reading.sheet is not None and not found:
-        raise InputError(
-            "unknown_sheet", f"There is no sheet {reading.sheet!r}. The sheets are {names}."
+        raise SheetError(
+            "unknown_sheet", f"There is no sheet {reading.sheet!r}. The sheets are {names}.", names
         )
     sheets = {name: text.encode() for name, text, _ in found}
     grids: dict[str, Grid | InputError] = {}
@@ -43,10 +50,11 @@ def read_workbook(data: bytes, reading: Reading, limits: Limits, expected: Expec
     ]
     plausible = complete or _plausible(grids, sheets)
     if len(plausible) > 1:
-        raise InputError(
+        raise SheetError(
             "several_sheets",
             f"Several sheets hold a table: {', '.join(map(repr, plausible))}. "
             "Set `sheet` to one of them.",
+            plausible,
         )
     chosen = grids[plausible[0]] if plausible else InputError("no_rows", "No sheet holds a table.")
     if isinstance(chosen, InputError):

@@ -15,7 +15,7 @@ from fscore_store.errors import FAULTS, NotFoundError
 from fscore_store.resources import audit, jobs
 from fscore_store.resources.audit import Caller
 from fscore_store.resources.keys import lock_project
-from fscore_store.sql import schema
+from fscore_store.sql import keywords, schema
 from fscore_store.sql.database import Database, Row
 from fscore_store.sql.schema import chunks, datasets, inputs, new_id, now
 
@@ -68,6 +68,7 @@ def add(
     description = {
         "project_id": caller.project_id,
         "name": name,
+        "keywords": keywords.fold(name),
         "sha256": profile.sha256,
         "size": len(original),
         "rows": profile.rows,
@@ -94,9 +95,19 @@ def get(db: Database, caller: Caller, id: UUID) -> Row:
 
 
 def page(
-    db: Database, caller: Caller, before: UUID | None, limit: int
+    db: Database, caller: Caller, before: UUID | None, limit: int, search: str = ""
 ) -> tuple[list[Row], UUID | None]:
-    return db.page(datasets, _visible(caller), before=before, limit=limit)
+    found = _visible(caller) & keywords.match(datasets, search)
+    return db.page(datasets, found, before=before, limit=limit)
+
+
+def dependents(db: Database, caller: Caller, id: UUID) -> dict[str, int]:
+    """How much work of each kind reads the dataset, and so would be erased with it."""
+    kind = schema.jobs.c.kind
+    counts = sa.select(kind, sa.func.count()).where(jobs.reading(id)).group_by(kind)
+    with db.read() as connection:
+        _find(connection, caller, id)
+        return dict(connection.execute(counts).all())
 
 
 def content(db: Database, caller: Caller, id: UUID, part: Part) -> bytes:
@@ -222,7 +233,7 @@ def _visible(caller: Caller) -> sa.ColumnElement[bool]:
 
 def _condemn(connection: sa.Connection, caller: Caller, dataset: Row) -> None:
     """Hide a dataset for `_purge`, with any copy that a broken upload of its file has left."""
-    jobs.condemn(connection, caller, _reads(dataset.id))
+    jobs.condemn(connection, caller, jobs.reading(dataset.id))
     copies = _HIDDEN & (datasets.c.sha256 == dataset.sha256)
     doomed = (datasets.c.project_id == caller.project_id) & (copies | (datasets.c.id == dataset.id))
     connection.execute(sa.update(datasets).where(doomed).values(_DOOMED))
@@ -253,17 +264,13 @@ def _deletions(db: Database, id: UUID) -> list[sa.Delete]:
     with db.read() as connection:
         if not connection.scalar(sa.select(datasets.c.id).where(this, _DUE)):
             return []  # its upload has finished after all
-        derived = connection.scalars(sa.select(schema.jobs.c.id).where(_reads(id))).all()
+        derived = connection.scalars(sa.select(schema.jobs.c.id).where(jobs.reading(id))).all()
         pieces = connection.execute(sa.select(chunks.c.part, chunks.c.number).where(its)).all()
     return [
         *(sa.delete(schema.jobs).where(schema.jobs.c.id == job) for job in derived),
         *(sa.delete(chunks).where(its).filter_by(**piece._asdict()) for piece in pieces),
         sa.delete(datasets).where(this),
     ]
-
-
-def _reads(id: UUID) -> sa.ColumnElement[bool]:
-    return schema.jobs.c.id.in_(sa.select(inputs.c.job_id).where(inputs.c.dataset_id == id))
 
 
 def _find(connection: sa.Connection, caller: Caller, id: UUID) -> Row:

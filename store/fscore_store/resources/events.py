@@ -103,6 +103,15 @@ def convergence(db: Database, job: Row, run: str | None, after: int = -1) -> Run
     return RunHistory(found.label, points, panel)
 
 
+def run_states(db: Database, job: Row) -> list[Row]:
+    """Each run's label, state and stored iterations, without the run that combines them."""
+    query = sa.select(*runs.c["label", "state", "iterations"]).order_by(runs.c.number)
+    with db.read() as connection:
+        return list(
+            connection.execute(query.where(runs.c.job_id == job.id, runs.c.number < job.runs))
+        )
+
+
 def since(db: Database, job_id: UUID, after: int, limit: int) -> list[Row]:
     """The next events, each with its run's label and, for a failure, the error."""
     its_run = (runs.c.job_id == events.c.job_id) & (runs.c.number == events.c.run)

@@ -1,12 +1,13 @@
 """List a project's work in pages of a bounded size, however long its specs are."""
 
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import sqlalchemy as sa
 
 from fscore_store.resources.audit import Caller
-from fscore_store.resources.jobs import ACTIVE
+from fscore_store.resources.jobs import ACTIVE, DESCRIBED, reading
+from fscore_store.sql import keywords
 from fscore_store.sql.database import Database, Row
 from fscore_store.sql.schema import jobs
 from fscore_store.states import JobKind, State
@@ -14,16 +15,24 @@ from fscore_store.states import JobKind, State
 PAGE_BYTES = 2 * 2**20
 
 
+class Wanted(NamedTuple):
+    """Which of a project's work to list."""
+
+    kind: JobKind
+    state: State | None = None
+    dataset_id: UUID | None = None
+    search: str = ""
+
+
 def page(
-    db: Database,
-    caller: Caller,
-    kind: JobKind,
-    state: State | None,
-    before: UUID | None,
-    limit: int,
+    db: Database, caller: Caller, wanted: Wanted, before: UUID | None, limit: int
 ) -> tuple[list[Row], UUID | None]:
     """Newest first, with the next page's cursor. A page ends once it has `PAGE_BYTES` of text."""
+    kind, state, dataset_id, search = wanted
     where = [jobs.c.project_id == caller.project_id, jobs.c.kind == kind]
+    where.append(keywords.match(jobs, search))
+    if dataset_id:
+        where.append(reading(dataset_id))
     if state:
         where.append(jobs.c.state == state)
     if state in ("queued", "running"):
@@ -43,7 +52,7 @@ def page(
                     break
                 ids.append(id)
                 total += length
-        rows = sa.select(jobs).where(jobs.c.id.in_(ids)).order_by(jobs.c.id.desc())
+        rows = DESCRIBED.where(jobs.c.id.in_(ids)).order_by(jobs.c.id.desc())
         return list(connection.execute(rows)), cursor
 
 

@@ -15,6 +15,7 @@ from fscore_store.errors import ConflictError, NotFoundError, QuotaError
 from fscore_store.resources import audit, events
 from fscore_store.resources.audit import Caller
 from fscore_store.resources.keys import lock_project
+from fscore_store.sql import keywords
 from fscore_store.sql.database import Database, Row
 from fscore_store.sql.schema import (
     datasets,
@@ -32,6 +33,10 @@ from fscore_store.states import JobKind, State
 ACTIVE = jobs.c.finished_at.is_(None)
 TALLIES = ("done", "evaluations", "lost_leases", "seconds")
 
+_DATASET_NAME = sa.select(datasets.c.name).where(datasets.c.id == jobs.c.dataset_id)
+DESCRIBED = sa.select(jobs, _DATASET_NAME.scalar_subquery().label("dataset_name"))
+
+_DESCRIBED_JOB = DESCRIBED.where(jobs.c.id == sa.bindparam("job"))
 _JOB = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
 _LOCK = _JOB.with_for_update(key_share=True)
 _UPDATE = sa.update(jobs).where(jobs.c.id == sa.bindparam("job"))
@@ -63,6 +68,8 @@ class Submission(NamedTuple):
     dataset_id: UUID | None = None
     parent_id: UUID | None = None
     model_id: UUID | None = None
+    keywords: Sequence[str | None] = ()
+    """What a search finds it by, besides the names of its inputs."""
 
 
 def submit(
@@ -76,7 +83,7 @@ def submit(
         ):
             return job
         _check_room(db, connection, caller, work)
-        _check_inputs(connection, caller, work)
+        names = _check_inputs(connection, caller, work)
         id = new_id()
         new = sa.insert(jobs).values(
             id=id,
@@ -91,6 +98,7 @@ def submit(
             runs=len(work.labels),
             waiting=len(work.labels),
             spec=work.spec,
+            keywords=keywords.fold(*work.keywords, *names),
             release=releases.CURRENT,
             last_event=1,
         )
@@ -154,6 +162,11 @@ def delete(db: Database, caller: Caller, kind: JobKind, id: UUID) -> None:
     db.scrub()
 
 
+def reading(dataset_id: UUID) -> sa.ColumnElement[bool]:
+    """The work that reads this dataset, even if only as its hold-out."""
+    return jobs.c.id.in_(sa.select(inputs.c.job_id).where(inputs.c.dataset_id == dataset_id))
+
+
 def condemn(connection: sa.Connection, caller: Caller, which: sa.ColumnElement[bool]) -> None:
     """Audit the deletion of jobs, and stop them. The caller holds the project's lock."""
     doomed = sa.select(jobs.c.id, jobs.c.kind, jobs.c.finished_at).where(which).with_for_update()
@@ -191,7 +204,7 @@ def end(connection: sa.Connection, id: UUID, state: State, error: InputError | N
 def _find(
     connection: sa.Connection, caller: Caller, kind: JobKind, id: UUID, lock: bool = False
 ) -> Row:
-    job = connection.execute(_LOCK if lock else _JOB, {"job": id}).first()
+    job = connection.execute(_LOCK if lock else _DESCRIBED_JOB, {"job": id}).first()
     if job is None or (job.project_id, job.kind) != (caller.project_id, kind):
         raise NotFoundError.of(kind, id)
     return job
@@ -221,7 +234,7 @@ def _repeat(
     connection: sa.Connection, caller: Caller, key: str, work: Submission, request_sha256: str
 ) -> Row | None:
     same_key = (jobs.c.project_id == caller.project_id) & (jobs.c.idempotency_key == key)
-    job = connection.execute(sa.select(jobs).where(same_key)).first()
+    job = connection.execute(DESCRIBED.where(same_key)).first()
     if job and job.request_sha256 != request_sha256 and _meaning(job) != _meaning(work):
         raise InputError(
             "idempotency_key_reused",
@@ -264,16 +277,18 @@ def _check_room(db: Database, connection: sa.Connection, caller: Caller, work: S
         )
 
 
-def _check_inputs(connection: sa.Connection, caller: Caller, work: Submission) -> None:
-    """A deletion may have come between the request's checks and the project's lock."""
-    present = sa.select(datasets.c.id).where(
+def _check_inputs(connection: sa.Connection, caller: Caller, work: Submission) -> list[str]:
+    """Their names. A deletion may have come between the request's checks and the project's lock."""
+    present = sa.select(datasets.c.id, datasets.c.name).where(
         datasets.c.id.in_(work.inputs),
         datasets.c.project_id == caller.project_id,
         datasets.c.fingerprint.is_not(None),
     )
-    if missing := set(work.inputs) - set(connection.scalars(present)):
+    names = dict(connection.execute(present).all())
+    if missing := set(work.inputs) - names.keys():
         raise NotFoundError.of("dataset", missing.pop())
     if work.parent_id:
         _find(connection, caller, "job", work.parent_id)
     if work.model_id and not connection.scalar(sa.select(models.c.id).filter_by(id=work.model_id)):
         raise NotFoundError.of("model", work.model_id)
+    return list(names.values())

@@ -16,6 +16,7 @@ from fscore_store.sql.schema import datasets, inputs, jobs, keys, models, new_id
 DEFAULT_PROJECT = "default"
 MIN_LENGTH = 16
 
+_DESCRIBED = sa.select(keys, projects.c.name.label("project")).join(projects)
 _FIRST = keys.c.first & keys.c.revoked_at.is_(None)
 
 
@@ -87,10 +88,14 @@ def may_still_read(db: Database, caller: Caller, id: UUID | None) -> bool:
         return connection.scalar(query) is not None
 
 
-def every(db: Database) -> list[Row]:
-    query = sa.select(keys, projects.c.name.label("project")).join(projects).order_by(keys.c.id)
+def own(db: Database, caller: Caller) -> Row:
     with db.read() as connection:
-        return list(connection.execute(query))
+        return connection.execute(_DESCRIBED.where(keys.c.id == caller.key_id)).one()
+
+
+def every(db: Database) -> list[Row]:
+    with db.read() as connection:
+        return list(connection.execute(_DESCRIBED.order_by(keys.c.id)))
 
 
 def revoke(db: Database, id: UUID) -> None:

@@ -10,7 +10,7 @@ from fscore_store.errors import NotFoundError
 from fscore_store.resources import audit, jobs
 from fscore_store.resources.audit import Caller
 from fscore_store.resources.keys import lock_project
-from fscore_store.sql import schema
+from fscore_store.sql import keywords, schema
 from fscore_store.sql.database import Database, Row
 from fscore_store.sql.schema import models, new_id
 
@@ -33,7 +33,7 @@ class NewModel(NamedTuple):
     file: bytes
 
 
-def add(db: Database, caller: Caller, model: NewModel) -> UUID:
+def add(db: Database, caller: Caller, model: NewModel, *also_found_by: str) -> UUID:
     """The same model under the same name keeps its id, so that a retry is safe."""
     own = models.c.project_id == caller.project_id
     same = sa.select(models.c.id).where(own).filter_by(sha256=model.sha256, name=model.name)
@@ -50,7 +50,8 @@ def add(db: Database, caller: Caller, model: NewModel) -> UUID:
                 )
             id = new_id()
             place = {"id": id, "project_id": caller.project_id, "size": len(model.file)}
-            connection.execute(sa.insert(models), model._asdict() | place)
+            words = keywords.fold(model.name, *also_found_by)
+            connection.execute(sa.insert(models), model._asdict() | place | {"keywords": words})
         audit.record(connection, caller, "create", "model", id)
     return id
 
@@ -74,10 +75,11 @@ def file(db: Database, caller: Caller, id: UUID) -> bytes:
 
 
 def page(
-    db: Database, caller: Caller, before: UUID | None, limit: int
+    db: Database, caller: Caller, before: UUID | None, limit: int, search: str = ""
 ) -> tuple[list[Row], UUID | None]:
     """Without their columns and files."""
-    return db.page(_LISTED, _LISTED.c.project_id == caller.project_id, before=before, limit=limit)
+    found = (_LISTED.c.project_id == caller.project_id) & keywords.match(_LISTED, search)
+    return db.page(_LISTED, found, before=before, limit=limit)
 
 
 def delete(db: Database, caller: Caller, id: UUID) -> None:

@@ -51,6 +51,10 @@ def _count(name: str) -> Column[int]:
     return Column(name, sa.BigInteger, nullable=False, default=0)
 
 
+def _keywords() -> Column[str]:
+    return Column("keywords", sa.Text, nullable=False, server_default="")
+
+
 def _partial(name: str, *columns: str, where: str) -> Index:
     return Index(name, *columns, postgresql_where=sa.text(where), sqlite_where=sa.text(where))
 
@@ -92,6 +96,7 @@ datasets = Table(
     _count("n_columns"),
     _created(),
     Column("uploaded_at", Instant, nullable=False, default=now),  # the latest time: for retention
+    _keywords(),
     UniqueConstraint("project_id", "fingerprint", name="datasets_fingerprint"),
     Index("datasets_listed", "project_id", "id"),
 )
@@ -120,6 +125,7 @@ models = Table(
     Column("summary", sa.Text, nullable=False),  # JSON
     Column("columns", sa.Text, nullable=False),  # JSON
     Column("file", sa.LargeBinary, nullable=False),
+    _keywords(),
     UniqueConstraint("project_id", "sha256", "name", name="models_content"),
     Index("models_listed", "project_id", "id"),
 )
@@ -151,6 +157,7 @@ jobs = Table(
     Column("finished_at", Instant),
     Column("error", sa.Text),
     Column("spec", sa.Text),
+    _keywords(),
     UniqueConstraint("project_id", "idempotency_key", name="jobs_idempotency"),
     CheckConstraint("(finished_at IS NULL) = (state IN ('queued', 'running'))", name="jobs_state"),
     CheckConstraint("(error IS NOT NULL) = (state = 'failed')", name="jobs_error"),

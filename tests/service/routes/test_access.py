@@ -28,6 +28,7 @@ def test_every_route_keeps_to_the_callers_project_and_rights(service, api):
         ids, own = one_of_each(owner), api.upload()
         bodies = {
             "/jobs": {"dataset_id": ids["datasets"], "target": "died"},
+            "/datasets/{id}/reread": {"decimal": "."},
             "/studies": study_of(ids["datasets"]),
             "/jobs/{id}/predict": {"dataset_id": own},
             "/models": {"job_id": ids["jobs"]},

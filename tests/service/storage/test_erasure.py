@@ -130,16 +130,20 @@ def test_postgres_keeps_no_value_in_its_statistics_even_from_before_the_upgrade(
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", "fscore_migrations:.")
         command.upgrade(config, "0001")
-    project = Project(db)
-    for fingerprint in "ab":
-        project.upload(fingerprint, secret.encode())
+        owner = {"id": schema.new_id(), "name": "old"}
+        connection.execute(sa.insert(schema.projects), owner)
+        old = {"project_id": owner["id"], "name": secret, "sha256": secret}
+        connection.execute(sa.insert(schema.datasets), [old, old])
     assert sampled(analyze=True)
 
     upgrade(db)
     assert not sampled(analyze=False)
+    project = Project(db)
+    for fingerprint in "ab":
+        project.upload(fingerprint, secret.encode(), name=secret)
     file = secret.encode()
     for key in "ab":
-        work = jobs.Submission("job", [secret], {project.dataset}, secret)
+        work = jobs.Submission("job", [secret], {project.dataset}, secret, keywords=[secret])
         jobs.submit(db, project.caller, work, secret, secret + key)
         models.add(db, project.caller, models.NewModel(secret, key, None, secret, secret, file))
     assert not sampled(analyze=True)
