@@ -25,6 +25,9 @@ class ReadFields(TypedDict, total=False):
 class JobFields(ReadFields, total=False):
     target: Required[str | int]
     positive_label: _OneOrMore | None
+    time: str | int | None
+    competing: _OneOrMore | None
+    horizon: float | None
     group: str | int | Literal[False] | None
     include: _Columns | None
     exclude: _Columns
@@ -34,7 +37,7 @@ class JobFields(ReadFields, total=False):
     missing_values: Mapping[Any, _OneOrMore]
     algorithm: Any
     classifier: Any
-    metric: MetricName
+    metric: MetricName | None
     alpha: float
     inner_folds: int
     min_features: int

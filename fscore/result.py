@@ -3,9 +3,15 @@
 from collections.abc import Callable
 from typing import Literal
 
+from pydantic import Field
+
 from fscore.notes import Note
-from fscore.outcomes.classification.curves import Curves
-from fscore.outcomes.metric import MetricName
+from fscore.outcomes.links import Link
+from fscore.outcomes.metric import MetricName, Task
+from fscore.outcomes.regression.summary import AgreementPoint, Amounts
+from fscore.outcomes.risks.curves import Curves
+from fscore.outcomes.survival.curves import RiskGroup
+from fscore.outcomes.survival.summary import FollowUp
 from fscore.schema import Record, Value
 from fscore.scoring.learners import UsedLearner
 from fscore.spec import Spec
@@ -84,8 +90,10 @@ class Estimate(Record):
     interval: Interval | None
     """The 95% interval of the score."""
     metrics: dict[str, float | None]
-    """Every metric by name; for two classes also `sensitivity`, `specificity`, `ppv`, `npv`,
-    `calibration_slope`, `calibration_intercept`, `mean_risk` and `observed_rate`."""
+    """Every metric by name. Two classes and survival also have `sensitivity`, `specificity`, `ppv`,
+    `npv`, `calibration_slope`, `calibration_intercept`, `mean_risk` and `observed_rate`. An amount
+    has `calibration_slope`, `mean_prediction`, `observed_mean`, `interval_coverage` and
+    `interval_width`."""
 
 
 class Subgroup(Estimate):
@@ -96,17 +104,22 @@ class Subgroup(Estimate):
 
 
 class Comparison(Record):
-    """An existing score beside the panel, by ROC AUC, on the rows that have that score."""
+    """An existing score beside the panel, on the rows that have that score."""
 
     column: str
     rows: int
     higher_means_positive: bool
     """The direction of the score, learned from training rows."""
-    roc_auc: float
+    metric: MetricName = "roc_auc"
+    """`c_index` for survival, and `r2` for an amount."""
+    roc_auc: float | None = None
+    panel_roc_auc: float | None = None
+    """For classes, the same as `score` and `panel_score`."""
+    score: float = Field(default_factory=lambda given: given.get("roc_auc"))
     interval: Interval
-    panel_roc_auc: float
+    panel_score: float = Field(default_factory=lambda given: given.get("panel_roc_auc"))
     difference: float
-    """The panel's ROC AUC less the existing score's."""
+    """The panel's score less the existing one."""
     difference_interval: Interval
     """The paired 95% interval of the difference."""
 
@@ -114,9 +127,13 @@ class Comparison(Record):
 class Performance(Estimate):
     """An estimate in full."""
 
-    confusion_matrix: list[list[int]]
+    confusion_matrix: list[list[int]] = []
     """True classes down, predicted across, in the order of `classes`. Of the first repeat."""
-    curves: Curves | None
+    curves: Curves | None = None
+    risk_groups: list[RiskGroup] = []
+    """For survival, from the lowest risks to the highest. Of the first repeat."""
+    agreement: list[AgreementPoint] = []
+    """For an amount: predicted against observed."""
     subgroups: list[Subgroup]
     compare: list[Comparison]
 
@@ -164,11 +181,13 @@ class Substitute(Record):
 
 
 class Effect(Record):
-    """What is added to the log-odds of each class in `outcomes`."""
+    """What is added to the sum of each of the model's `outcomes`."""
 
     coefficients: list[float]
-    odds_ratios: list[float | None]
-    """`exp(coefficient)`. Null where that is too large to write."""
+    odds_ratios: list[float | None] = []
+    """For classes, `exp(coefficient)`. Null where that is too large to write."""
+    hazard_ratios: list[float | None] = Field([], exclude_if=lambda ratios: not ratios)
+    """The same, for survival. With competing events they are of the subdistribution hazard."""
 
 
 class NumericTerm(Effect):
@@ -227,12 +246,17 @@ Term = NumericTerm | CurveTerm | CategoricalTerm
 
 
 class LogisticModel(Record):
-    """The final, calibrated model. Risks are the softmax of the classes' log-odds."""
+    """The final, calibrated model, as a sum of terms."""
 
-    reference: str
+    link: Link = "softmax"
+    """With `softmax` the sums are the classes' log-odds. With `cloglog` the risk at the horizon is
+    `1 - exp(-exp(sum))`. With `identity` the sum is the predicted amount."""
+    floor: float | None = None
+    """A smaller amount counts as this."""
+    reference: str | None
     """The class whose log-odds are 0."""
     outcomes: list[str]
-    """The other classes. With two classes, the positive one alone."""
+    """The other classes. With two classes, the positive one alone. Otherwise the target."""
     intercepts: list[float]
     terms: list[Term]
     threshold: float | None
@@ -251,6 +275,7 @@ class Provenance(Record):
 class Result(Record):
     """A panel, and how well choosing one this way does on new patients."""
 
+    task: Task = "classification"
     features: list[str]
     """The panel."""
     candidates: list[str]
@@ -270,13 +295,18 @@ class Result(Record):
     scored: int
     """Distinct subsets that the final run scored."""
     stopped_by: Stop
-    classes: dict[str, int]
-    """Rows used per class. With two classes, the positive one is last."""
+    classes: dict[str, int] = {}
+    """Rows used per class. With two classes, the positive one is last. Survival has `censored`,
+    `event` and perhaps `competing`."""
     class_values: dict[str, list[str]] = {}
     """The target's values in each class, commonest first, and at most 200 of them."""
-    positive_class: str | None
+    positive_class: str | None = None
+    horizon: float | None = None
+    """For survival, the time by which risks are given."""
+    follow_up: FollowUp | None = None
+    amounts: Amounts | None = None
     threshold: float | None
-    """With two classes, a risk above this is called positive."""
+    """With two classes, and for survival, a risk above this is called positive."""
     validation: Validation | None
     holdout: Performance | None
     """This exact panel and model, scored once on the hold-out rows."""
@@ -285,7 +315,7 @@ class Result(Record):
     """For each chosen column that has any, the closest candidates outside the panel."""
     classifier: UsedLearner
     model: LogisticModel | None
-    """Given when the classifier is `logistic` or `additive`."""
+    """Given when the classifier is `logistic`, `linear`, `cox` or `additive`."""
     group: str | None
     rows: Rows
     left_out: list[LeftOut]
@@ -304,8 +334,10 @@ class Result(Record):
 class Prediction(Record):
     """A job's final model, applied to another table."""
 
+    task: Task = "classification"
     rows: int
     classes: list[str]
+    horizon: float | None = None
     threshold: float | None
     notes: list[Note]
     model_sha256: str | None = None

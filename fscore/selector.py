@@ -134,7 +134,7 @@ class FeatureSelector(ClassifierMixin, SelectorMixin, BaseEstimator):  # type: i
         self.result_ = _warn(combined.result)
         self.support_ = np.isin(names[: self.n_features_in_], self.result_.features)
         self.classes_, self._codes = np.unique(_labels(plan.cohort, y), return_inverse=True)
-        self._unknown = np.unique(y[among(table, target, ["", *plan.cohort.flow.unknown_outcomes])])
+        self._unknown = np.unique(y[among(table, target, ["", *plan.cohort.flow.unknown[target]])])
         return self
 
     def predict_proba(self, X: Any) -> Floats:

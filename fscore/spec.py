@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from fscore.optimizers import AnyOptimizer
-from fscore.outcomes.metric import MetricName
+from fscore.outcomes.metric import MetricName, Task
 from fscore.schema import Record, Value
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.learners import AnyLearner, Custom, Knn
@@ -16,8 +16,14 @@ RANKED_EVALUATIONS = 500
 """About the most masks that `auto` or `filter` asks for in one run."""
 
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
-Screen = Annotated[int | None, Field(ge=1, exclude_if=lambda screen: screen is None)]
-"""Not written while unset, so that a request keeps the hash by which 0.1.0 stored it."""
+
+
+def _is_unset(value: object) -> bool:
+    """Such a field is not written, so that a request keeps the hash by which 0.1.0 stored it."""
+    return value is None
+
+
+Screen = Annotated[int | None, Field(ge=1, exclude_if=_is_unset)]
 
 
 def _listed(given: Any) -> Any:
@@ -62,7 +68,7 @@ class Filter(_Ranked):
 class AutoClassifier(Record):
     """`ensemble`, or `additive` if trees add nothing, tuned on each run's training rows."""
 
-    tasks: ClassVar[frozenset[str]] = frozenset({"classification"})
+    tasks: ClassVar[frozenset[str]] = frozenset(get_args(Task))
     search_rows: ClassVar[int] = 50_000
 
     name: Literal["auto"] = "auto"
@@ -115,6 +121,14 @@ class Question(Record):
     """The column with the outcome."""
     positive_label: Values | None = None
     """Predict these values of the target against all the others."""
+    time: Name | None = Field(None, exclude_if=_is_unset)
+    """The follow-up time, for survival. `target` then says whether the event happened, and
+    `positive_label` which of its values are the event."""
+    competing: AnyValues | None = Field(None, exclude_if=_is_unset)
+    """The values of the target that rule the event out, such as death from another cause. An empty
+    list says that all values but the event's are censoring."""
+    horizon: float | None = Field(None, gt=0, exclude_if=_is_unset)
+    """The time at which risks are given, in the unit of `time`. The default is about the median."""
     group: Name | Literal[False] | None = None
     """The column whose rows stay together in every split. By default the patient column is found
     from its name or its values, and copied rows stay together too; `false` turns both off."""
@@ -125,12 +139,19 @@ class Question(Record):
     require: Names = Field(default_factory=list)
     """Every panel has these columns, even ones that would be left out by default."""
     kinds: dict[Name, Literal["numeric", "categorical"]] = {}
-    """Treat these columns as this kind, whatever the profile says."""
+    """Treat these columns as this kind, whatever the profile says. A `numeric` target is predicted
+    as an amount, and a `categorical` one as classes."""
     drop_rows: dict[Name, Values] = {}
     """Remove the rows where a column has one of these values. `""` stands for a missing value."""
     missing_values: dict[Name, AnyValues] = {}
     """The values of a column that mean "not measured", or for the target "not known". By default
     codes such as 999 and outcomes such as `Unknown` are found; an empty list turns that off."""
+
+    @model_validator(mode="after")
+    def _has_time(self) -> Self:
+        if self.time is None and (self.competing is not None or self.horizon):
+            raise ValueError("competing and horizon need `time`, the column of the follow-up time")
+        return self
 
 
 class Search(Record):
@@ -141,8 +162,9 @@ class Search(Record):
     classifier: ClassifierField = Field(default_factory=AutoClassifier)
     """A name, or an object with `name` and parameters. The default is `auto` for the algorithm
     `auto`, and `knn` for the others."""
-    metric: MetricName = "balanced_accuracy"
-    """What the score measures. Only for `brier` is lower better."""
+    metric: MetricName | None = None
+    """What the score measures. The default is `balanced_accuracy` for classes, `c_index` for
+    survival and `r2` for an amount. Lower is better for `brier`, `rmse` and `mae`."""
     alpha: float = Field(0.99, gt=0, le=1)
     """Fitness is `alpha * error + (1 - alpha) * share of candidates kept`."""
     inner_folds: int = Field(5, ge=2, le=20)

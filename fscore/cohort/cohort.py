@@ -70,7 +70,7 @@ class Cohort:
         self.flow = flow = Flow(question, roles, tables, holdout, link_rows, check_values)
         rows = flow.training
         self.target = roles.target
-        self.outcome = self.target.learn(table, rows, flow.unknown_outcomes)
+        self.outcome = self.target.learn(table, rows, flow.unknown[self.target.name])
         y = self.outcome.read(table, rows)
         strata = self.outcome.strata(y)
 
@@ -83,7 +83,7 @@ class Cohort:
             read = {self.header.find(name, "subgroups").name for name in described}
             numeric = [name for name, kind in roles.candidates.items() if kind == "numeric"]
             numeric += [
-                n for n in sorted(read - {*numeric, self.target.name}) if self.is_numeric(n)
+                n for n in sorted(read - {*numeric, *self.target.columns}) if self.is_numeric(n)
             ]
             self._check_numbers([name for name in numeric if name not in reasons], table, y, roles)
         self.missing = roles.missing_values | self.found_codes
@@ -94,7 +94,7 @@ class Cohort:
         if kinds:
             features = Features.learn(table, rows, kinds, self.missing)
             values = features.read(table, rows)
-            useless = _useless(values, strata, features.names)
+            useless = _useless(values, self.outcome.categories(y), features.names)
             reasons |= {name: why for name, why in useless.items() if name not in roles.required}
         earlier = {c.name: flow.patient_columns.get(c.name, c.reason) for c in roles.left_out}
         self.left_out = [leave_out(*item) for item in (earlier | reasons).items()]
@@ -113,16 +113,19 @@ class Cohort:
     @property
     def missing_values(self) -> dict[str, list[Value]]:
         """All that was read as a gap or as no outcome, in the form of the spec's field."""
-        every = self.missing | {self.target.name: [*self.flow.unknown_outcomes]}
+        every = self.missing | self.flow.unknown
         return {name: values for name, values in every.items() if values}
 
     @property
     def priors(self) -> Floats:
         return self.outcome.priors(self.training.y)
 
-    def assess(self, patients: Patients, predictions: Floats, metric: MetricName) -> Assessment:
+    def assess(
+        self, patients: Patients, predictions: Floats, metric: MetricName | None
+    ) -> Assessment:
         """`predictions` are repeats by patients by outputs."""
-        return self.outcome.assess(predictions, patients.y, patients.groups, self.priors, metric)
+        name = self.outcome.metric(metric).name
+        return self.outcome.assess(predictions, patients.y, patients.groups, self.priors, name)
 
     def encode(self, train: Ints, mask: Bools | None) -> tuple[Encoder, Floats]:
         """A panel's categories are encoded in full. All candidates together may not fit."""
@@ -157,10 +160,12 @@ class Cohort:
 
     def rules(self, spec: Spec) -> CohortRules:
         """What the spec and the training rows settle for the description of any other rows."""
-        table, rows, strata = self.training.table, self.training.rows, self.training.strata
+        table, rows = self.training.table, self.training.rows
         columns = {n: self.header.find(n, "subgroups") for n in (*spec.subgroups, *spec.compare)}
         names = {name: column.name for name, column in columns.items()}
-        names |= {name: name for name in (*names.values(), self.target.name, self.group) if name}
+        names |= {
+            name: name for name in (*names.values(), *self.target.columns, self.group) if name
+        }
         missing = self.missing_values
         rules = CohortRules(
             drop_rows=spec.drop_rows,
@@ -171,18 +176,18 @@ class Cohort:
             },
             grouped=spec.group is not False,
         )
-        rising = {}
+        rising, response = {}, self.outcome.responses(self.training.y)[:, -1]
         for name in spec.compare:
             ranks = pd.Series(rules.read(table, rows, name, "numeric")[0]).rank().dropna()
-            if len(np.unique(known := strata[ranks.index])) > 1:
-                rising[name] = bool(ranks[known == known.max()].mean() >= ranks.mean())
+            if len(np.unique(known := response[ranks.index])) > 1:
+                rising[name] = bool((ranks - ranks.mean()) @ known >= 0)
         return rules.updated(compare=rising)
 
     def _check_numbers(self, names: list[str], table: Table, y: Targets, roles: Roles) -> None:
         numbers = table.numbers(names)[self.flow.training].clip(-LARGEST, LARGEST)
         for place, codes in find_missing_codes(numbers).items():
             if names[place] not in roles.missing_values:
-                self.found_codes[names[place]] = [int(c) if c.is_integer() else c for c in codes]
+                self.found_codes[names[place]] = [*codes]
                 numbers[np.isin(numbers[:, place], codes), place] = np.nan
         if events := self.outcome.events(y):
             times = find_follow_up(names, numbers, self.target.name, events)
@@ -208,7 +213,7 @@ def _useless(values: Floats, strata: Ints, names: list[str]) -> dict[str, str]:
     exact = (gapless | blank).all(axis=0) | (~blank.any(axis=0) & (gaps.mean(axis=0) < 0.5))
     distinct = np.diff(np.sort(np.nan_to_num(low, nan=np.finfo(float).max), axis=0), axis=0) > 0
     reasons = {
-        "mirrors_target": single & exact & distinct.all(axis=0),
+        "mirrors_target": single & exact & distinct.all(axis=0) & (len(low) > 1),
         "constant": (np.fmin.reduce(low) == np.fmax.reduce(high)) & ~gaps.any(axis=0),
         "empty": blank.all(axis=0),
     }

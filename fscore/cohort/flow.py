@@ -36,13 +36,7 @@ class Flow:
             name: unmatched_drops(name, values, tables[0].categories(_name(tables[0], name))[1])
             for name, values in question.drop_rows.items()
         }
-        codes, levels = stack.categories(roles.target.name)
-        unknown = set(roles.target.unknown(levels) if check_values else [])
-        self.unknown_outcomes = [
-            levels[c] for c in np.unique(codes[kept & (codes >= 0)]) if levels[c] in unknown
-        ]
-        known = [level not in unknown for level in levels]
-        y = np.append(np.where(known, roles.target.numbers(levels), np.nan), np.nan)[codes]
+        y, self.unknown = roles.target.label(stack, kept, check_values)
         labelled = kept & ~np.isnan(y)
 
         linkage = Linkage(question, roles, stack, y, inspect=link_rows)

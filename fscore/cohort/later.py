@@ -30,11 +30,7 @@ class LaterTable:
                 self.kept &= ~among(table, column.name, values)
         if not self.kept.any():
             raise InputError("no_rows", "The job's `drop_rows` removes every row of this table.")
-        self.labelled = np.zeros_like(self.kept)
-        if target := self._header.get(outcome.name):
-            unknown = ["", *rules.missing_values.get(outcome.name, [])]
-            unknown += outcome.new_unknowns(table.categories(target.name)[1])
-            self.labelled = self.kept & ~among(table, target.name, unknown)
+        self.labelled = self.kept & outcome.known(table, rules.missing_values)
 
     def patients(self, group: str | None, rows: Ints, strata: Ints) -> tuple[str | None, Ints]:
         """The column that tells whose these rows are, and a number for each patient.
@@ -43,16 +39,17 @@ class LaterTable:
         """
         columns, target = self._table.profile.columns, self._header.find(self._outcome.name, "")
         own = self._header.get(group or "")
-        evident = own or next((c for c in columns if c.may_group and c is not target), None)
+        outcome = [self._header.get(name) for name in self._outcome.columns]
+        evident = own or next((c for c in columns if c.may_group and c not in outcome), None)
         question = Question(target=target.name, group=self._rules.grouped and own and own.name)
         roles = Roles(
-            target=target_of(target, None, None, None, check=False),
+            target=target_of(target, time=outcome[1] if outcome[1:] else None),
             group=evident.name if evident and self._rules.grouped else None,
             holdout=None,
             candidates={
                 c.name: c.kind
                 for c in columns
-                if c.kind in ("numeric", "categorical") and c not in (target, evident)
+                if c.kind in ("numeric", "categorical") and c not in (*outcome, evident)
             },
             required=set(),
             kinds={},
@@ -69,7 +66,8 @@ class LaterTable:
     def notes(self) -> Iterator[Note]:
         rules, target = self._rules, self._outcome.name
         if not self.labelled.any():
-            message = f"The table has no outcomes in {target!r}, so only drift is reported."
+            named = " with ".join(map(repr, self._outcome.columns))
+            message = f"The table has no outcomes in {named}, so only drift is reported."
             yield info("no_outcomes", message, target)
         elif unlabelled := int((self.kept & ~self.labelled).sum()):
             yield info("rows_unlabelled", f"{unlabelled:,} rows have no outcome.")

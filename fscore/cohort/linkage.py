@@ -168,7 +168,7 @@ class Linkage:
     def _possible_keys(self) -> list[Column]:
         roles = self._roles
         measured = {name for name, kind in roles.kinds.items() if kind == "numeric"}
-        barred = {roles.target.name, roles.holdout, *roles.required, *measured}
+        barred = {*roles.target.columns, roles.holdout, *roles.required, *measured}
         return [
             column
             for column in self._stack.columns.values()

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fscore.errors import InputError, listing
-from fscore.outcomes.base import Target
 from fscore.outcomes.kinds import target_of
+from fscore.outcomes.target import Target
 from fscore.result import LeftOut
 from fscore.schema import Value
 from fscore.spec import Holdout, Question
@@ -25,7 +25,10 @@ _WHY = {
     "not_included": "It is not named in `include`.",
     "follow_up": "It is the time to the event or to the end of follow-up, so it is not known in "
     "advance.",
+    "other_event": "It says whether another event happened during follow-up, so it is not known in "
+    "advance.",
     "mirrors_target": "Its levels map one to one onto the classes.",
+    "from_target": "It was derived from the outcome, whose values it orders or cuts into ranges.",
 }
 
 
@@ -56,16 +59,14 @@ def assign_roles(question: Question, profile: Profile, holdout: Holdout | None =
         header.find(name, "missing_values").name: [_typed(v) for v in values if v != ""]
         for name, values in question.missing_values.items()
     }
-    named = header.find(question.target, "target")
-    target = target_of(
-        named, question.positive_label, missing.get(named.name), kinds.get(named.name)
-    )
-    group = _group(question, header, profile, target.name)
+    target = _target(question, header, kinds, missing)
+    group = _group(question, header, profile, target.columns)
 
-    taken = {target.name: "target"}
+    taken = dict.fromkeys(target.columns, "target")
     for role, name in (("group", group), ("holdout", holdout.column if holdout else None)):
         if name and taken.setdefault(header.find(name, role).name, role) == "target":
-            raise InputError("conflict", f"{role}: {name!r} is the target. Name another column.")
+            part = "the target" if header.find(name, role) is target.column else "the time"
+            raise InputError("conflict", f"{role}: {name!r} is {part}. Name another column.")
     required = header.expand(question.require, "require")
     excluded = header.expand(question.exclude, "exclude")
     included = None if question.include is None else header.expand(question.include, "include")
@@ -106,6 +107,28 @@ def no_candidates(left_out: list[LeftOut]) -> InputError:
     )
 
 
+def _target(
+    question: Question,
+    header: ColumnLookup,
+    kinds: Mapping[str, str],
+    missing: Mapping[str, list[Value]],
+) -> Target:
+    column = header.find(question.target, "target")
+    drops = (values for name, values in question.drop_rows.items() if header.get(name) is column)
+    target = target_of(
+        column,
+        positive_label=question.positive_label,
+        missing=missing,
+        dropped=[value for values in drops for value in values],
+        declared_kind=kinds.get(column.name),
+        time=header.find(question.time, "time") if question.time else None,
+        competing=question.competing,
+        horizon=question.horizon,
+    )
+    target.check()
+    return target
+
+
 def _typed(value: Value) -> Value:
     """A number as a number, though the command line gives it as text."""
     if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9])?", value):
@@ -120,10 +143,12 @@ def _kind(column: Column, override: str | None) -> str:
     return override or ("numeric" if numeric else "categorical")
 
 
-def _group(question: Question, header: ColumnLookup, profile: Profile, target: str) -> str | None:
+def _group(
+    question: Question, header: ColumnLookup, profile: Profile, outcome: list[str]
+) -> str | None:
     if question.group is not None:
         return header.find(question.group, "group").name if question.group else None
-    evident = [c.name for c in profile.columns if c.may_group and c.name != target]
+    evident = [c.name for c in profile.columns if c.may_group and c.name not in outcome]
     if len(evident) > 1:
         raise InputError(
             "ambiguous_group",

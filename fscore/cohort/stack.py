@@ -5,9 +5,12 @@ from itertools import count
 
 import numpy as np
 
-from fscore.arrays import Bools, Ints
+from fscore.arrays import Bools, Floats, Ints
+from fscore.cohort.detection.missing_codes import find_missing_codes
 from fscore.cohort.detection.resemblance import Key
 from fscore.cohort.features import LARGEST
+from fscore.outcomes.numbers import known_numbers, read_numbers
+from fscore.schema import Value
 from fscore.tables.levels import match_levels
 from fscore.tables.lookup import ColumnLookup
 from fscore.tables.profile import Column
@@ -46,6 +49,19 @@ class Stack:
                 codes = np.concatenate([codes, np.array([*lookup, -1])[more]])
             self._categories[name] = codes, levels
         return self._categories[name]
+
+    def amounts(
+        self, name: str, missing: Sequence[Value] | None, lowest_code: float
+    ) -> tuple[Floats, list[Value]]:
+        """As `Columns.amounts` says."""
+        numbers = np.concatenate([read_numbers(table, name, "target") for table in self.tables])
+        if missing is None:
+            found = find_missing_codes(numbers[:, None]).get(0, [])
+            missing = [code for code in found if code >= lowest_code]
+        if missing:
+            named = {name: missing}
+            numbers[~np.concatenate([known_numbers(t, name, named) for t in self.tables])] = np.nan
+        return numbers, [*missing]
 
     def key(self, name: str) -> Key:
         """The column as numbers if it holds numbers, and otherwise as the codes of its levels."""

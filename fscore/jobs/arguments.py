@@ -7,7 +7,8 @@ from typing import Any
 from fscore.schema import parse
 from fscore.tables.profile import ReadOptions
 
-_NAMING = {"target", "group", "include", "exclude", "require", "subgroups", "compare", "column"}
+_NAMING = {"target", "time", "group", "column"}
+_NAMING |= {"include", "exclude", "require", "subgroups", "compare"}
 
 
 def name_columns(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fscore.arrays import Floats
+from fscore.arrays import Floats, Targets
 from fscore.cohort.later import LaterTable
 from fscore.errors import listing
 from fscore.jobs.plan import Combined
@@ -61,7 +61,7 @@ class EvaluationPlan:
         with single_threaded():
             predictions = file.fitted.predict(batch.values[~batch.refused])
             if len(rows):
-                y = file.outcome.read(table, rows)
+                y: Targets = file.outcome.read(table, rows)
                 group, patients = later.patients(file.group, rows, file.outcome.strata(y))
                 assessed = file.outcome.assess(
                     predictions[None, labelled], y, patients, file.priors, file.metric
@@ -80,7 +80,7 @@ class EvaluationPlan:
             sha256=table.profile.sha256,
             target=file.outcome.name,
             metric=file.metric,
-            classes=file.outcome.classes,
+            **file.outcome.heading,
             threshold=file.threshold,
             group=group,
             rows=EvaluatedRows(

@@ -13,9 +13,10 @@ from fscore.tables.table import Table
 
 
 def panel_data(result: Result, table: Table) -> bytes:
-    """Every row, cut down to the identifiers, the group, the panel and the target."""
-    target = ColumnLookup(table.profile).find(result.provenance.spec.target, "target").name
-    return write_csv(_with_identifiers(table, [result.group, *result.features, target]))
+    """Every row, cut down to the identifiers, the group, the panel and the outcome."""
+    spec, header = result.provenance.spec, ColumnLookup(table.profile)
+    outcome = [header.find(name, "target").name for name in (spec.target, spec.time) if name]
+    return write_csv(_with_identifiers(table, [result.group, *result.features, *outcome]))
 
 
 def identified_rows(

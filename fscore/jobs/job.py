@@ -85,7 +85,7 @@ class JobPlan:
             link_rows=inspect,
             check_values=inspect,
         )
-        self._keeps_model = keeps_model
+        self._keeps_model, self._metric = keeps_model, self.cohort.outcome.metric(spec.metric)
         self._hashes = table.profile.sha256, holdout.profile.sha256 if holdout else None
         strata, groups = self.cohort.training.strata, self.cohort.training.groups
         check_patients(len(np.unique(groups)), spec)
@@ -126,13 +126,16 @@ class JobPlan:
                 result = result.updated(validation=validation, front=front)
                 rows.append(identified_rows(cohort.training, cohort.group, folds.columns()))
             if cohort.held and final.holdout:
-                predictions = final.holdout.predictions(cohort.outcome.outputs)
-                held = cohort.assess(cohort.held, predictions[None], spec.metric)
+                predictions, metric = (
+                    final.holdout.predictions(cohort.outcome.outputs),
+                    result.metric,
+                )
+                held = cohort.assess(cohort.held, predictions[None], metric)
                 holdout = performance(held, cohort.held, cohort, spec)
                 notes += holdout_notes(holdout, held, validated)
                 result = result.updated(holdout=holdout)
                 columns = cohort.outcome.observed_columns(held.y) | {"fold": "holdout"}
-                columns |= cohort.outcome.predicted_columns(predictions, held.priors, spec.metric)
+                columns |= cohort.outcome.predicted_columns(predictions, held.priors, metric)
                 rows.append(identified_rows(cohort.held, cohort.group, columns))
         # A classifier object does not survive JSON, so the spec's own is reported.
         classifier = spec.classifier if result.classifier.name == "custom" else result.classifier
@@ -166,9 +169,9 @@ class JobPlan:
     def _final(self, found: Selection) -> FinalOutput:
         spec, cohort, mask, learner = self.spec, self.cohort, found.chosen.mask, found.classifier
         training, held, features = cohort.training, cohort.held, self._names(mask)
-        metric = cohort.outcome.metrics[spec.metric]
+        metric = self._metric
         summary = cohort.outcome.summary(training.table, training.rows, training.y)
-        threshold = cohort.outcome.threshold(cohort.priors, spec.metric)
+        threshold = cohort.outcome.threshold(cohort.priors, self._metric.name)
         leaks = find_leaks(cohort, found)
         notes, panel = [*leaks.notes, *gap_notes(cohort, mask)], cohort.features.keep(mask)
         notes += [*empty_rows(cohort, mask), *search_notes(cohort, spec)]
@@ -179,7 +182,7 @@ class JobPlan:
             candidates=cohort.features.names,
             mask=mask.tolist(),
             cost=sum(column_costs(spec, cohort.header, features)) if spec.costs else None,
-            metric=spec.metric,
+            metric=metric.name,
             fitness=found.chosen.fitness,
             search_score=metric.score(found.chosen.error),
             evaluations=found.evaluations,
@@ -224,7 +227,7 @@ class JobPlan:
             return final
         fitted = self.fit_final(mask, learner, found.unseen(learner))
         panel = cohort.features.keep(mask)
-        written = write_out(fitted, panel, list(result.classes), result.threshold)
+        written = write_out(fitted, panel, cohort.outcome, result.threshold)
         final = final.updated(result=result.updated(model=written))
         if not (self._keeps_model or cohort.held):
             return final

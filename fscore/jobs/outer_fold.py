@@ -59,7 +59,7 @@ def _front_errors(
     design = cohort.design(train, test, used)
     split = Split(np.arange(len(train)), len(train) + np.arange(len(test)))
     risks = found.classifier.scorer(design, [split], int(rng.integers(2**32)))(masks[:, used])
-    outer = design.outcome.metrics[spec.metric].errors(
+    outer = design.outcome.metric(spec.metric).errors(
         risks, design.y[split.test], found.design.priors
     )
     return dict(zip(masks.sum(axis=1).tolist(), outer.tolist(), strict=True))

@@ -1,12 +1,14 @@
 """Refuse, before any work is queued, whatever the profiles show cannot run."""
 
 from collections.abc import Iterable
+from typing import get_args
 
 from fscore.cohort.panel_limits import searched_constraints
 from fscore.cohort.roles import Roles, assign_roles
 from fscore.errors import InputError, listing
+from fscore.outcomes.target import Target
 from fscore.result import Result
-from fscore.scoring.learners import Custom
+from fscore.scoring.learners import AnyLearner, Custom
 from fscore.spec import Holdout, Spec
 from fscore.tables.lookup import ColumnLookup, absent, unknown_values, unmatched_drops
 from fscore.tables.profile import MAX_LISTED_LEVELS, Profile
@@ -21,11 +23,7 @@ def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
     header = ColumnLookup(profile)
     roles = assign_roles(spec, profile, spec.holdout)
     spec.algorithm.check(searched_constraints(spec, header, roles.candidates, roles.required))
-    if roles.target.task not in spec.classifier.tasks:
-        raise InputError(
-            "unsupported_classifier",
-            f"classifier: `{spec.classifier.name}` cannot do {roles.target.task}. Name another.",
-        )
+    _check_task(spec, roles.target)
     if isinstance(spec.classifier, Custom) and spec.classifier.model is None:
         raise InputError("custom_classifier", "classifier: name one, such as `logistic`.")
     patients = header.find(roles.group, "group") if roles.group else None
@@ -44,7 +42,8 @@ def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
         if holdout.sha256 == profile.sha256:
             raise InputError("conflict", "holdout: it is the training table. Give another one.")
     repeats = SMALL_TABLE_REPEATS if profile.rows <= SMALL_TABLE_ROWS else 1
-    return spec.model_copy(update={"repeats": spec.repeats or repeats})
+    metric = spec.metric or roles.target.metrics[0]
+    return spec.updated(repeats=spec.repeats or repeats, metric=metric)
 
 
 def workload(spec: Spec, profile: Profile) -> int:
@@ -69,6 +68,22 @@ def check_patients(patients: int, spec: Spec) -> None:
         )
 
 
+def _check_task(spec: Spec, target: Target) -> None:
+    task = f"{target.name!r} makes this a {target.task} job"
+    if target.task not in spec.classifier.tasks:
+        able = [kind().name for kind in get_args(AnyLearner) if target.task in kind.tasks]
+        raise InputError(
+            "unsupported_classifier",
+            f"classifier: {task}, which `{spec.classifier.name}` cannot do. "
+            f"Name one of {listing(able)}.",
+        )
+    if spec.metric and spec.metric not in target.metrics:
+        raise InputError(
+            "unsupported_metric",
+            f"metric: {task}, which has no `{spec.metric}`. Name one of {listing(target.metrics)}.",
+        )
+
+
 def _check_breakdowns(spec: Spec, header: ColumnLookup, roles: Roles) -> None:
     for column in (header.find(name, "subgroups") for name in spec.subgroups):
         if (
@@ -86,9 +101,7 @@ def _check_breakdowns(spec: Spec, header: ColumnLookup, roles: Roles) -> None:
                 "not_numeric", f"compare: {column.name!r} is {column.kind}. Name a numeric score."
             )
     if spec.compare:
-        column = roles.target.column
-        lists = (values for name, values in spec.drop_rows.items() if header.get(name) is column)
-        roles.target.check_comparable([value for values in lists for value in values])
+        roles.target.check_comparable()
 
 
 def _check_holdout(holdout: Holdout, header: ColumnLookup) -> None:
@@ -104,7 +117,8 @@ def _check_holdout(holdout: Holdout, header: ColumnLookup) -> None:
 
 
 def _check_second_table(spec: Spec, roles: Roles, holdout: Profile) -> None:
-    needed = [roles.target.name, *roles.candidates, *spec.subgroups, *spec.compare, *spec.drop_rows]
+    needed = [*roles.target.columns, *roles.candidates, *spec.subgroups, *spec.compare]
+    needed += spec.drop_rows
     _check_present([*needed, roles.group] if roles.group else needed, holdout, "The hold-out table")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fscore.arrays import Floats, Ints
 from fscore.methods.base import SearchContext, Step
-from fscore.methods.ranked import SizeTrials, minority
+from fscore.methods.ranked import SizeTrials
 from fscore.methods.rankings import FusedRanking
 from fscore.methods.redundancy import without_redundant
 from fscore.methods.tuning import tree_shares, trial_parts, tuned
@@ -21,7 +21,7 @@ USUAL_LEAD = 0.3
 """Of ROC AUC over chance."""
 NEAR_TIE, TIE_QUANTILE = 0.002, 0.35
 PRIOR_ROWS = 300
-"""With this many rows outside the largest stratum, validation counts as much as the prior."""
+"""With this many informative rows, validation counts as much as the prior."""
 
 
 def auto_search(
@@ -41,7 +41,7 @@ def auto_search(
         evidence = np.mean(by_split, axis=0)
         order, gains = ranking.order(everyone, evidence)
 
-        parts, responses = trials.predictions, design.outcome.responses(trials.y)
+        parts, responses = trials.predictions, design.outcome.truths(trials.y)
         shares = np.zeros(len(trials.sizes), "f4") if named else tree_shares(parts, responses)
         predictions = blend(parts[0], parts[-1], shares[:, None, None])
         # `alone` counts a number's value and its rank as two effects, and a gain as one.
@@ -78,7 +78,7 @@ def _best_size(
     errors = trials.errors(predictions, own) if own.guides_search else ranking_errors
     least_error = float(np.sort(ranking_errors)[:4].mean())
     expected = _expected_gains(sizes, least_error, promise)
-    rows = minority(design.strata)
+    rows = design.outcome.informative_rows(design.y)
     trust = rows / (rows + PRIOR_ROWS)
     # Where many rows show that there is little to predict, a small gain is a large part of it.
     scale = 1 - trust * np.clip(1 - (0.5 - least_error) / USUAL_LEAD, 0, 0.6)

@@ -34,7 +34,7 @@ class SearchContext:
 
     @property
     def metric(self) -> Metric:
-        return self.design.outcome.metrics[self.settings.metric]
+        return self.design.outcome.metric(self.settings.metric)
 
     def objective(self, classifier: UsedLearner, features: Ints | None = None) -> Objective:
         """The job's own objective for this classifier, on masks over some or all features."""

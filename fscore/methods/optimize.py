@@ -11,7 +11,6 @@ import numpy as np
 from fscore.arrays import Bools, Ints
 from fscore.cohort.splits import cross_splits
 from fscore.methods.base import SearchContext, Step
-from fscore.methods.ranked import minority
 from fscore.methods.rankings import FusedRanking
 from fscore.models.unseen import Rehearsal
 from fscore.optimizers.base import Optimizer
@@ -19,7 +18,7 @@ from fscore.scoring.learners import UsedLearner
 from fscore.scoring.objective import BudgetSpent, Found, Objective
 
 ROWS_PER_CANDIDATE = 5
-"""With this many rows outside the largest stratum, a search cannot fit a panel to their luck."""
+"""With this many informative rows, a search cannot fit a panel to their luck."""
 REHEARSAL_SHARE = 0.1
 """Of the search's own evaluations, for each rehearsal."""
 RANKING_ROUNDS = 3
@@ -54,7 +53,7 @@ def _rehearsals(
 ) -> list[Rehearsal]:
     """Short searches for a panel of the answer's size, each without the rows of one split."""
     design, size = context.design, int(answer.sum())
-    if minority(design.strata) >= ROWS_PER_CANDIDATE * design.features:
+    if design.outcome.informative_rows(design.y) >= ROWS_PER_CANDIDATE * design.features:
         return []
     budget = max(1, round(REHEARSAL_SHARE * context.evaluations))
     shorter = optimizer.spending(budget, design.features)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fscore.arrays import Bools, Floats, Ints
+from fscore.arrays import Bools, Floats, Ints, Targets
 from fscore.methods.base import SearchContext, Step
 from fscore.models.unseen import Rehearsal
 from fscore.outcomes.metric import Metric
@@ -18,7 +18,7 @@ from fscore.scoring.learners import UsedLearner
 from fscore.scoring.objective import Found
 
 ENOUGH_TESTED = 2_000
-"""Further splits are skipped once this many rows outside the largest stratum have been tested."""
+"""Further splits are skipped once this many informative rows have been tested."""
 
 
 class SizeTrials:
@@ -37,12 +37,12 @@ class SizeTrials:
         self._rows = np.empty(0, np.intp)
 
     @property
-    def y(self) -> Ints:
+    def y(self) -> Targets:
         return self._context.design.y[self._rows]
 
     @property
     def enough(self) -> bool:
-        return minority(self._context.design.strata[self._rows]) >= ENOUGH_TESTED
+        return self._context.design.outcome.informative_rows(self.y) >= ENOUGH_TESTED
 
     def add(self, split: Split, order: Ints) -> None:
         """`order` comes from the split's training rows alone."""
@@ -79,11 +79,6 @@ class SizeTrials:
         by_size = {int(one.mask.sum()): one for one in reversed(found)}
         rehearsals = [Rehearsal(split, tried[place]) for split, tried in self._tried]
         return Step(fitness, found[place], learner, by_size, lambda: rehearsals)
-
-
-def minority(strata: Ints) -> int:
-    """The rows outside the largest stratum, which limit what can be learned."""
-    return len(strata) - int(np.bincount(strata).max(initial=0))
 
 
 def _sizes(constraints: Constraints, most: int) -> Ints:

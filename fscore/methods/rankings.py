@@ -38,13 +38,13 @@ more features, much of the best such gain is luck, and what it explains alone is
 
 
 def f_scores(design: Design) -> Floats:
-    """Per feature, the share of variance between strata of its best design column.
+    """Per feature, the share of its best design column's variance that the responses explain.
 
-    This orders features as the ANOVA F score does.
+    For classes this orders features as the ANOVA F score does.
     """
     x = design.x - design.x.mean(axis=0)
-    members = np.eye(design.strata.max() + 1, dtype=x.dtype)[design.strata]
-    between = ((members.T @ x) ** 2 / np.maximum(members.sum(axis=0), 1)[:, None]).sum(axis=0)
+    y = design.responses.astype(x.dtype)
+    between = ((y.T @ x) ** 2 / np.maximum(np.square(y).sum(axis=0), 1)[:, None]).sum(axis=0)
     share = between / np.maximum(np.einsum("ij,ij->j", x, x), 1e-6)
     return np.maximum.reduceat(share, design.starts[:-1])
 

@@ -29,7 +29,7 @@ def assemble(cohort: Cohort, result: Result, mask: Bools, fitted: FittedModel) -
     # It is validated when it is read, and a caller's own classifier would not pass.
     return ModelFile.model_construct(
         outcome=cohort.outcome,  # type: ignore[arg-type]
-        metric=spec.metric,
+        metric=result.metric,
         priors=cohort.priors,
         threshold=result.threshold,
         columns=describe_columns(panel, training.table, training.rows, values, encoded),
@@ -83,6 +83,6 @@ def _impersonal(values: dict[str, Any], cohort: Cohort) -> dict[str, Any]:
     def personal(name: str) -> bool:
         column = cohort.header.find(name, "drop_rows")
         named = column.kind in ("identifier", "text", "date") or column.name == cohort.group
-        return named and column.name != cohort.target.name
+        return named and column.name not in cohort.target.columns
 
     return {name: own for name, own in values.items() if not personal(name)}

@@ -1,5 +1,7 @@
-"""Write a fitted logistic or additive model out in its columns' own units."""
+"""Write a fitted model that is a sum of terms out in its columns' own units."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -8,21 +10,25 @@ from fscore.arrays import Floats, Ints
 from fscore.cohort.encoding import GAP, MAX_LEVELS, Encoder
 from fscore.cohort.features import Features
 from fscore.models.fitted import FittedModel
+from fscore.outcomes.base import Outcome
 from fscore.result import CategoricalTerm, CurveTerm, Effect, LogisticModel, NumericTerm, Term
 from fscore.scoring.predictors.base import Equation
 
 _LARGEST_LOG = 700
+_RATIOS = {"softmax": "odds_ratios", "cloglog": "hazard_ratios"}
+"""What `exp(coefficient)` is called under each link."""
+_Writer = Callable[[Floats], Effect]
 
 
 def write_out(
-    fitted: FittedModel, panel: Features, classes: list[str], threshold: float | None
+    fitted: FittedModel, panel: Features, outcome: Outcome, threshold: float | None
 ) -> LogisticModel | None:
     """Fold the scaling and the calibration into one set of coefficients, if there is one."""
-    if (equation := _calibrated(fitted)) is None:
+    if (equation := _calibrated(fitted, outcome)) is None:
         return None
-    encoder = fitted.encoder
+    encoder, effect = fitted.encoder, partial(_effect, _RATIOS.get(outcome.link))
     straight = np.bincount(equation.column)[equation.column] == 1
-    slopes = np.zeros((len(classes) - 1, encoder.width))
+    slopes = np.zeros((len(equation.intercepts), encoder.width))
     slopes[:, equation.column[straight]] = equation.weights[:, straight]
     slopes /= encoder.scale
     intercepts = equation.intercepts - slopes @ encoder.centre
@@ -32,27 +38,26 @@ def write_out(
         effects: dict[int, Floats] = {
             int(encoder.shows[column]): slopes[:, column] for column in range(start, end)
         }
-        missing = _effect(effects.get(GAP, 0 * intercepts))
+        missing = effect(effects.get(GAP, 0 * intercepts))
         if name in panel.levels:
             base = slopes[:, start] * (end - start > 1)
-            term: Term = _categorical(name, panel.levels[name], effects, base)
+            term: Term = _categorical(name, panel.levels[name], effects, base, effect)
         elif len(segments := np.flatnonzero(equation.column == start)) > 1:
-            term, base = _curve(name, encoder, equation, segments, missing)
+            term, base = _curve(name, encoder, equation, segments, missing, effect)
         else:
-            term, base = _numeric(name, encoder, start, slopes[:, start], missing), 0 * intercepts
+            term = _numeric(name, encoder, start, effect(slopes[:, start]), missing)
+            base = 0 * intercepts
         intercepts += base
         terms.append(term.model_copy(update={"missing_values": [*panel.missing.get(name, [])]}))
     return LogisticModel(
-        reference=classes[0],
-        outcomes=classes[1:],
+        **outcome.equation_head,
         intercepts=intercepts.tolist(),
         terms=terms,
         threshold=threshold,
     )
 
 
-def _calibrated(fitted: FittedModel) -> Equation | None:
-    """The log-odds of each later class against the first."""
+def _calibrated(fitted: FittedModel, outcome: Outcome) -> Equation | None:
     if (equation := fitted.predictor.equation()) is None:
         return None
     weights, intercepts = equation.weights, equation.intercepts
@@ -60,12 +65,12 @@ def _calibrated(fitted: FittedModel) -> Equation | None:
         weights = calibration.slope * weights
         intercepts = calibration.slope * intercepts + calibration.offsets
     return equation._replace(
-        weights=weights[1:] - weights[0], intercepts=intercepts[1:] - intercepts[0]
+        weights=outcome.equation_rows(weights), intercepts=outcome.equation_rows(intercepts)
     )
 
 
 def _numeric(
-    name: str, encoder: Encoder, column: int, slope: Floats, missing: Effect
+    name: str, encoder: Encoder, column: int, slope: Effect, missing: Effect
 ) -> NumericTerm:
     return NumericTerm(
         column=name,
@@ -73,14 +78,19 @@ def _numeric(
         low=encoder.low[column],
         high=encoder.high[column],
         missing=missing,
-        **dict(_effect(slope)),
+        **dict(slope),
     )
 
 
 def _curve(
-    name: str, encoder: Encoder, equation: Equation, segments: Ints, missing: Effect
+    name: str,
+    encoder: Encoder,
+    equation: Equation,
+    segments: Ints,
+    missing: Effect,
+    effect: _Writer,
 ) -> tuple[CurveTerm, Floats]:
-    """The term, which is 0 at the median; and the log-odds there."""
+    """The term, which is 0 at the median; and the sum there."""
     column, low, high = (part[segments] for part in equation[2:])
     centre, scale = encoder.centre[column[0]], encoder.scale[column[0]]
     median = encoder.typical[encoder.feature[column[0]]]
@@ -89,7 +99,8 @@ def _curve(
     heights = points[:, None].clip(low, high) @ equation.weights[:, segments].T
     # The knots were held in single precision, whose last digits would only puzzle a reader.
     values = np.round(centre + scale * knots, 5 - int(np.floor(np.log10(scale))))
-    effects = [_effect(np.round(height - heights[-1], 6) + 0.0) for height in heights[:-1]]
+    digits = 6 - min(0, int(np.log10(np.ptp(heights, axis=0).max() or 1)))
+    effects = [effect(np.round(height - heights[-1], digits) + 0.0) for height in heights[:-1]]
     term = CurveTerm(
         column=name, impute=median, values=values.tolist(), effects=effects, missing=missing
     )
@@ -97,19 +108,17 @@ def _curve(
 
 
 def _categorical(
-    name: str, levels: list[str], effects: dict[int, Floats], base: Floats
+    name: str, levels: list[str], effects: dict[int, Floats], base: Floats, effect: _Writer
 ) -> CategoricalTerm:
     listed = [code for code in range(len(levels)) if code in effects or len(levels) <= MAX_LEVELS]
     return CategoricalTerm(
         column=name,
-        levels={levels[code]: _effect(effects.get(code, 0) - base) for code in listed},
-        missing=_effect(effects.get(GAP, 0) - base),
-        other=_effect(0 - base),
+        levels={levels[code]: effect(effects.get(code, 0) - base) for code in listed},
+        missing=effect(effects.get(GAP, 0) - base),
+        other=effect(0 - base),
     )
 
 
-def _effect(coefficients: Floats) -> Effect:
-    return Effect(
-        coefficients=coefficients.tolist(),
-        odds_ratios=[np.exp(value) if value < _LARGEST_LOG else None for value in coefficients],
-    )
+def _effect(ratios: str | None, coefficients: Floats) -> Effect:
+    raised = [np.exp(value) if value < _LARGEST_LOG else None for value in coefficients]
+    return Effect(coefficients=coefficients.tolist(), **({ratios: raised} if ratios else {}))

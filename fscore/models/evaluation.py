@@ -3,7 +3,7 @@
 from typing import Literal
 
 from fscore.notes import Note
-from fscore.outcomes.metric import MetricName
+from fscore.outcomes.metric import MetricName, Task
 from fscore.result import Estimate, Performance
 from fscore.schema import Record
 
@@ -57,7 +57,9 @@ class Evaluation(Record):
     """Of the later table."""
     target: str
     metric: MetricName
+    task: Task
     classes: list[str]
+    horizon: float | None = None
     threshold: float | None
     """The risk above which a patient is flagged."""
     group: str | None
@@ -70,5 +72,5 @@ class Evaluation(Record):
     drift: list[Drift]
     """One for each column of the panel."""
     risk_drift: list[Drift]
-    """Of `risk`, or of each class's risk."""
+    """Of `risk` or `prediction`, or of each class's risk."""
     notes: list[Note]

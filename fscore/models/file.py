@@ -65,8 +65,9 @@ class ModelFile(Record):
     def _consistent(self) -> Self:
         self.outcome.check(self.priors)
         outputs, encoder = self.outcome.outputs, self.fitted.encoder
-        self.fitted.check(len(self.columns), outputs)
+        self.fitted.check(len(self.columns), self.outcome)
         require(len(self.predictions) == outputs, "the distributions do not fit the outcome")
+        require(self.metric in self.outcome.metrics, "the metric is of another outcome")
         threshold = self.outcome.threshold(self.priors, self.metric)
         require(self.threshold == threshold, "the threshold does not follow from the priors")
         with np.errstate(all="ignore"):

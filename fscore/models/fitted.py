@@ -7,6 +7,7 @@ from pydantic import Field
 
 from fscore.arrays import Floats
 from fscore.cohort.encoding import Encoder
+from fscore.outcomes.base import Outcome
 from fscore.outcomes.kinds import AnyCalibration
 from fscore.schema import Record
 from fscore.scoring.predictors import AnyPredictor
@@ -45,10 +46,12 @@ class FittedModel(Record):
         cells = 4 * self.encoder.width + self.predictor.cells_per_row
         return max(MIN_CHUNK_ROWS, CHUNK_CELLS // cells)
 
-    def check(self, features: int, outputs: int) -> None:
+    def check(self, features: int, outcome: Outcome) -> None:
         """Raise `ValueError` unless the parts fit each other, as they may not in a file."""
         self.encoder.check(features)
+        outputs = outcome.learned_outputs if self.calibration else outcome.outputs
         self.predictor.check(self.encoder.width, outputs)
-        require(len(self.priors) == outputs, "the priors do not fit the outcome")
+        require(len(self.priors) == outcome.outputs, "the priors do not fit the outcome")
         if self.calibration:
+            require(self.calibration.task == outcome.task, "the calibration is of another outcome")
             self.calibration.check(outputs)

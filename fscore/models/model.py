@@ -92,8 +92,9 @@ class Model:
         Returns
         -------
         A row for each of `data`: its identifiers, `predicted`, `risk` (or `risk_CLASS` for each of
-        several classes) and `flags`. A row without a risk has the reason in `flags`. The frame's
-        `attrs` hold the `notes` and the `model_sha256`.
+        several classes) and `flags`. An amount has `prediction`, `lower` and `upper` instead. A row
+        with no answer has the reason in `flags`. The frame's `attrs` hold the `notes` and the
+        `model_sha256`.
 
         Examples
         --------
@@ -132,7 +133,7 @@ class Model:
         frame = output_frame(batch.identifiers, columns, batch.flag_texts(), batch.refused, index)
         prediction = Prediction(
             rows=rows,
-            classes=file.outcome.classes,
+            **file.outcome.heading,
             threshold=file.threshold,
             notes=batch.notes,
             model_sha256=self.sha256,
@@ -149,7 +150,7 @@ class Model:
             if batch.refused[at]:
                 fields = {}
             elif typical is not None and moves is not None:
-                fields["typical_risk"] = float(typical[at, shown])
+                fields[f"typical_{file.outcome.quantity}"] = float(typical[at, shown])
                 own = moves[at, :, shown].tolist()
                 fields["contributions"] = dict(zip(self.features, own, strict=True))
             named = {name: _plain(cells[at]) for name, cells in identifiers.items()}

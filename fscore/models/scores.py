@@ -13,15 +13,22 @@ class ScoredRow(Record):
     identifiers: dict[str, str | int | float | bool | None]
     """The row's own, as it gave them."""
     risk: float | None = None
-    """Of the positive class or, with more than two classes, of the predicted one."""
+    """Of the positive class, or of the event by the horizon. With more than two classes, of the
+    predicted one."""
     risks: dict[str, float] | None = None
     """Of every class."""
     predicted: str | None = None
+    prediction: float | None = None
+    """Of an amount."""
+    lower: float | None = None
+    upper: float | None = None
+    """The ends of its 90% interval."""
     flags: list[Flag]
     typical_risk: float | None = None
     """The same risk for a patient with the median, or the commonest level, in every column."""
+    typical_prediction: float | None = None
     contributions: dict[str, float] = {}
-    """How far each column moved the risk. They add up to `risk - typical_risk`."""
+    """How far each column moved the risk or the prediction from the typical one."""
 
 
 class Scores(Record):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,11 +26,10 @@ class Assessment(ABC):
     priors: Floats
     metric: Metric
     """The job's own."""
+    metrics: Mapping[MetricName, Metric]
+    discrimination: Metric
     crossed: int = 0
     """The patients in the cross-validation that gave the predictions; 0 if one fixed model did."""
-
-    metrics: ClassVar[Mapping[MetricName, Metric]]
-    discrimination: ClassVar[Metric]
 
     def take(self, rows: Bools) -> Self:
         parts = {name: getattr(self, name)[rows] for name in ("y", "strata", "groups")}
@@ -38,15 +37,26 @@ class Assessment(ABC):
 
     @property
     def mixed(self) -> bool:
-        """Whether more than one stratum is here."""
-        return len(self.y) > 0 and bool(self.strata.min() < self.strata.max())
+        """Whether the outcomes differ, so that predictions can be in a right or a wrong order."""
+        return len(self.y) > 0 and bool(self.y.min() < self.y.max())
+
+    @property
+    def patients(self) -> int:
+        return len(np.unique(self.groups))
+
+    def defines(self, metric: Metric) -> bool:
+        return self.mixed or metric.pooled
+
+    def sides(self, metric: Metric) -> list[Bools]:
+        """The sets of rows that count alike in a metric that is not pooled."""
+        return [self.strata == stratum for stratum in np.unique(self.strata)]
 
     def error(self, metric: Metric) -> float:
         """The mean over repeats."""
         return float(metric.errors(self.predictions, self.y, self.priors).mean())
 
     def score(self, metric: Metric) -> float | None:
-        return metric.score(self.error(metric)) if self.mixed or metric.pooled else None
+        return metric.score(self.error(metric)) if self.defines(metric) else None
 
     def chance_error(self, metric: Metric) -> float:
         """The better of always giving the priors, and of giving the predictions to random rows."""

@@ -1,30 +1,22 @@
 """The seam behind which lies all that depends on the kind of outcome."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints, Targets
 from fscore.notes import Note
 from fscore.outcomes.assessment import Assessment
-from fscore.outcomes.metric import Metric, MetricName
+from fscore.outcomes.calibration import Calibration
+from fscore.outcomes.links import Link
+from fscore.outcomes.metric import Metric, MetricName, Task
 from fscore.schema import Record, Value
-from fscore.tables.profile import Column
+from fscore.stored_arrays import require
 
 if TYPE_CHECKING:  # Clients read specs, and should not wait for pandas.
     from fscore.tables.table import Table
-
-
-class Calibration(Record):
-    """A correction that makes a learner's predictions mean what they say."""
-
-    @abstractmethod
-    def apply(self, predictions: Floats, priors: Floats) -> Floats: ...
-
-    @abstractmethod
-    def check(self, outputs: int) -> None:
-        """Raise `ValueError` unless it is for predictions of this many outputs."""
 
 
 class Outcome(Record):
@@ -33,42 +25,83 @@ class Outcome(Record):
     A prediction is a row of `outputs` numbers, such as a probability for each class.
     """
 
-    task: str
+    task: Task
     name: str
     """Of the target column."""
 
-    assessment: ClassVar[type[Assessment]]
+    link: ClassVar[Link]
+    """From a weighted sum of columns to a prediction."""
+    mean_link: ClassVar[Link] = "identity"
+    """From the mean `tallies` of some rows to a prediction."""
+    quantity: ClassVar[str] = "risk"
+    """What users call a prediction."""
 
     @property
+    def columns(self) -> list[str]:
+        """All that it is read from."""
+        return [self.name]
+
+    @property
+    @abstractmethod
     def metrics(self) -> Mapping[MetricName, Metric]:
-        return self.assessment.metrics
+        """The first is the default."""
+
+    def metric(self, name: MetricName | None) -> Metric:
+        return self.metrics[name or next(iter(self.metrics))]
 
     @property
+    @abstractmethod
     def discrimination(self) -> Metric:
-        """The metric of how well predictions order the patients."""
-        return self.assessment.discrimination
+        """The metric of how well predictions tell the patients apart."""
 
+    @abstractmethod
     def assess(
         self, predictions: Floats, y: Targets, groups: Ints, priors: Floats, metric: MetricName
-    ) -> Assessment:
-        return self.assessment(predictions, y, self.strata(y), groups, priors, self.metrics[metric])
+    ) -> Assessment: ...
+
+    def _assessed(
+        self, predictions: Floats, y: Targets, groups: Ints, priors: Floats, metric: MetricName
+    ) -> dict[str, Any]:
+        """The fields that every assessment has."""
+        rows = {"predictions": predictions, "y": y, "strata": self.strata(y), "groups": groups}
+        metrics = {"metric": self.metrics[metric], "discrimination": self.discrimination}
+        return {**rows, **metrics, "metrics": self.metrics, "priors": priors}
 
     @property
-    @abstractmethod
-    def outputs(self) -> int: ...
+    def outputs(self) -> int:
+        return 1
 
     @property
-    @abstractmethod
+    def learned_outputs(self) -> int:
+        """The first outputs, which a learner gives. Calibration adds the rest."""
+        return self.outputs
+
+    @property
     def shown_outputs(self) -> dict[str, int]:
-        """The outputs that an exported file has, by the names of their columns."""
+        """The outputs whose drift is measured, by the names of their exported columns."""
+        return {self.quantity: 0}
+
+    @property
+    def heading(self) -> dict[str, Any]:
+        """The fields of a `Prediction` or an `Evaluation` that say what is predicted."""
+        return {"task": self.task, "classes": []}
+
+    @property
+    def equation_head(self) -> dict[str, Any]:
+        """The fields of a written-out model that say what its sum stands for."""
+        return {"link": self.link, "reference": None, "outcomes": [self.name]}
+
+    def equation_rows(self, values: Floats) -> Floats:
+        """From weights with a row for each learned output, to those of a written-out model."""
+        return values
+
+    @abstractmethod
+    def known(self, table: "Table", missing: Mapping[str, Sequence[Value]]) -> Bools:
+        """The rows of a later table that have an outcome. It may lack the columns altogether."""
 
     @abstractmethod
     def read(self, table: "Table", rows: Ints) -> Targets:
         """The outcomes of labelled rows, of the training table or of any other."""
-
-    @abstractmethod
-    def new_unknowns(self, levels: Sequence[str]) -> list[str]:
-        """The levels of a later table that training did not have, and that mean "not known"."""
 
     @abstractmethod
     def check_holdout(self, y: Targets) -> None:
@@ -76,18 +109,39 @@ class Outcome(Record):
 
     @abstractmethod
     def strata(self, y: Targets) -> Ints:
-        """A few groups of like outcome, numbered from 0 upwards.
+        """A few groups of like outcome, numbered from 0, which splits keep in proportion."""
 
-        Splits keep them in proportion, and the checks for leaks try to tell them apart.
-        """
+    def categories(self, y: Targets) -> Ints:
+        """The target's own, numbered from 0. A column with just the same ones is a copy of it."""
+        return self.strata(y)
+
+    @abstractmethod
+    def contrasts(self, y: Targets) -> list[Bools]:
+        """Sets of rows that a leaking column would tell from the rest."""
+
+    def events(self, y: Targets) -> list[Bools]:
+        """The rows of each event that the target may stand for, whose time would be a leak."""
+        return []
+
+    def amounts(self, y: Targets) -> Floats | None:
+        """The number in the outcome, if it has one. A column derived from it is a leak."""
+        return None
+
+    @abstractmethod
+    def informative_rows(self, y: Targets) -> int:
+        """The count that limits what can be learned, such as the cases or the events."""
 
     @abstractmethod
     def responses(self, y: Targets) -> Floats:
-        """Numbers (rows, responses) that a ranking of the columns can regress on."""
+        """Numbers (rows, responses) that a ranking regresses on, and that a tree splits on."""
 
-    @abstractmethod
-    def events(self, y: Targets) -> list[Bools]:
-        """The rows of each event that the target may stand for, whose time would be a leak."""
+    def truths(self, y: Targets) -> Floats:
+        """What happened, on the scale of the learned outputs."""
+        return self.responses(y)
+
+    def tallies(self, y: Targets) -> Floats:
+        """Numbers whose means over a leaf or some neighbours give a prediction, by `mean_link`."""
+        return self.truths(y)
 
     @abstractmethod
     def priors(self, y: Targets) -> Floats:
@@ -110,17 +164,17 @@ class Outcome(Record):
         so few could owe it to luck.
         """
 
-    @abstractmethod
     def check(self, priors: Floats) -> None:
         """Raise `ValueError` unless it is whole and these fit it, as they may not in a file."""
+        require(len(priors) == self.outputs and self.allows(priors[None]), "the priors are wrong")
 
     @abstractmethod
     def allows(self, predictions: Floats) -> bool:
         """Whether these are possible predictions."""
 
-    @abstractmethod
     def threshold(self, priors: Floats, metric: MetricName) -> float | None:
         """The risk above which a patient is flagged, if the outcome has a single risk."""
+        return None
 
     @abstractmethod
     def observed_columns(self, y: Targets) -> dict[str, Any]:
@@ -132,11 +186,13 @@ class Outcome(Record):
     ) -> dict[str, Any]:
         """The predictions, as the columns of an exported file."""
 
-    @abstractmethod
     def answers(
         self, predictions: Floats, priors: Floats, metric: MetricName
     ) -> list[tuple[int, dict[str, Any]]]:
         """For each row, the output that matters most, and its fields of a `ScoredRow`."""
+        columns = self.predicted_columns(predictions, priors, metric)
+        rows = zip(*(np.asarray(cells).tolist() for cells in columns.values()), strict=True)
+        return [(0, dict(zip(columns, row, strict=True))) for row in rows]
 
     @abstractmethod
     def summary(self, table: "Table", rows: Ints, y: Targets) -> dict[str, Any]:
@@ -145,44 +201,3 @@ class Outcome(Record):
     @abstractmethod
     def doubts(self, y: Targets) -> Iterator[Note]:
         """Warnings that the training rows are too few for this outcome."""
-
-
-@dataclass(frozen=True)
-class Target(ABC):
-    """What a spec asks of its target column, before any row has been looked at."""
-
-    column: Column
-    positive_label: Sequence[Value] | None
-    missing_values: Sequence[Value] | None
-    """The values that mean "not known", if the spec lists them."""
-    declared_kind: str | None
-
-    task: ClassVar[str]
-
-    @property
-    def name(self) -> str:
-        return self.column.name
-
-    @abstractmethod
-    def check(self) -> None:
-        """Refuse a column whose profile shows that it cannot be this kind of outcome."""
-
-    @abstractmethod
-    def check_comparable(self, dropped: Sequence[Value]) -> None:
-        """Refuse `compare` if, without the dropped values, no single score can rank the outcome."""
-
-    @abstractmethod
-    def unknown(self, levels: Sequence[str]) -> list[str]:
-        """The levels that mean "not known"."""
-
-    @abstractmethod
-    def numbers(self, levels: Sequence[str]) -> Floats:
-        """A number for each level. Levels that are the same outcome share one."""
-
-    @abstractmethod
-    def learn(self, table: "Table", rows: Ints, unknown: list[str]) -> Outcome:
-        """The outcome that the training rows define. Rows of `unknown` levels were set aside."""
-
-    @abstractmethod
-    def decisions(self, table: "Table", rows: Ints) -> Iterator[Note]:
-        """Say how the target's values were read."""

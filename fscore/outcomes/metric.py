@@ -6,13 +6,25 @@ from typing import Literal
 
 from fscore.arrays import Floats, Targets
 
+Task = Literal["classification", "regression", "survival"]
 MetricName = Literal[
-    "balanced_accuracy", "accuracy", "roc_auc", "average_precision", "f1", "mcc", "brier"
+    "balanced_accuracy",
+    "accuracy",
+    "roc_auc",
+    "average_precision",
+    "f1",
+    "mcc",
+    "brier",
+    "c_index",
+    "uno_c",
+    "r2",
+    "rmse",
+    "mae",
 ]
 """Those of every kind of outcome."""
 
 Judge = Callable[[Floats], Floats]
-"""From a batch of predictions (batch, rows, outputs) to the error of each, between 0 and 1."""
+"""From a batch of predictions (batch, rows, outputs) to the error of each, which is 0 at best."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +37,12 @@ class Metric:
     best: float = 1
     worst: float = 0
     """The scores that the errors 0 and 1 stand for."""
+    bounded: bool = True
+    """No error is above 1. Otherwise 1 is about the error of the priors."""
+    suspect: float = 0.98
+    """As a measure of discrimination, a score this high hints at a leak."""
     pooled: bool = False
-    """Every row counts alike. Otherwise every stratum does, and the smallest sets the interval."""
+    """Every row counts alike. Otherwise every side does, and the smallest sets the interval."""
     rewards_guessing: bool = False
     """Random predictions can beat the priors, so they too count towards the chance level."""
     steady: bool = False

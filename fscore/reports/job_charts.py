@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from fscore.outcomes.classification.curves import Curves
+from fscore.outcomes.risks.curves import Curves
 from fscore.reports.drawing import ACCENT, CONTRAST, MUTED, ROUND, RoomyTicks, chart, label
 from fscore.reports.formatting import METRICS
 from fscore.result import CurveTerm, Performance, Point, Result

@@ -28,7 +28,7 @@ class Design:
 
     @property
     def outputs(self) -> int:
-        return self.outcome.outputs
+        return self.outcome.learned_outputs
 
     @property
     def priors(self) -> Floats:

@@ -61,7 +61,8 @@ class StudyPlan:
             risks = model.predict(cohort.training.values[np.ix_(test, mask)])
 
         y, groups = cohort.training.y[test], cohort.training.groups[test]
-        assessment = cohort.outcome.assess(risks[None], y, groups, model.priors, job.metric)
+        own = cohort.outcome.metric(job.metric).name
+        assessment = cohort.outcome.assess(risks[None], y, groups, model.priors, own)
         scores = {name: assessment.score(metric) for name, metric in assessment.metrics.items()}
         seen = cheats and contender.name != ALL_FEATURES
         searched = len(found.rows) - (len(test) if cheats else 0)
@@ -73,7 +74,7 @@ class StudyPlan:
                 run=run,
                 classifier=found.classifier.name,
                 scored_on="searched_rows" if seen else "untouched_rows",
-                score=scores[job.metric],
+                score=scores[own],
                 accuracy=scores.get("accuracy"),
                 balanced_accuracy=scores.get("balanced_accuracy"),
                 roc_auc=scores.get("roc_auc"),

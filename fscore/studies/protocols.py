@@ -24,6 +24,7 @@ class Protocol:
     algorithms: tuple[str, ...]
     runs: int
     metric: MetricName
+    """For classes."""
     budget: int | None = None
     population: int | None = None
     transfer: str | None = None

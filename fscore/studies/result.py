@@ -24,7 +24,7 @@ class StudyRun(Record):
     """The test rows behind `score`, `accuracy`, `balanced_accuracy` and `roc_auc`."""
     score: float | None
     """The study's metric. Null where it is undefined, as for test rows of a single class."""
-    accuracy: float
+    accuracy: float | None
     balanced_accuracy: float | None
     roc_auc: float | None
     fitness: float
@@ -154,6 +154,8 @@ class StudiedDataset(Record):
     rows: int
     candidates: int
     classes: dict[str, int]
+    """As in a job's result."""
+    horizon: float | None = None
     group: str | None
     left_out: dict[str, str]
     """Columns that were not candidates, each with a code for the reason."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from pydantic import Field
 
@@ -17,6 +17,9 @@ from fscore.studies.contenders import ALL_FEATURES, Contender, Contenders, label
 from fscore.studies.protocols import FOLDS, PROTOCOLS, ProtocolName
 from fscore.tables.profile import Profile
 
+if TYPE_CHECKING:  # Clients read specs, and should not wait for pandas.
+    from fscore.outcomes.target import Target
+
 MAX_RUNS = 20_000
 MAX_PANEL_CELLS = 20_000_000
 """Runs times columns: the result lists every run's panel."""
@@ -27,7 +30,7 @@ class StudyDataset(Question):
 
     dataset_id: Name
     name: Name | None = None
-    """Its name in the results. The default is the target and the start of the id."""
+    """Its name in the results. The default is the target and the end of the id."""
 
 
 class Trial(NamedTuple):
@@ -59,7 +62,7 @@ class StudySpec(Record):
     classifier: ClassifierField | None = None
     """For algorithms that name none. The default is `auto` for `auto`, and otherwise `knn`."""
     metric: MetricName | None = None
-    """The default is `balanced_accuracy`, or `accuracy` for the papers' protocols."""
+    """The default is a job's. For classes, the papers' protocols use `accuracy`."""
     alpha: float = Field(0.99, gt=0, le=1)
     """Fitness is `alpha * error + (1 - alpha) * share of candidates kept`."""
     inner_folds: int = Field(5, ge=2, le=20)
@@ -139,7 +142,7 @@ class StudySpec(Record):
 
 
 def _with_name(dataset: StudyDataset) -> StudyDataset:
-    name = dataset.name or f"{dataset.target[:100]} ({dataset.dataset_id[:8]})"
+    name = dataset.name or f"{dataset.target[:100]} ({dataset.dataset_id[-8:]})"
     return dataset.model_copy(update={"name": name})
 
 
@@ -160,8 +163,12 @@ def check(study: StudySpec, profiles: Mapping[str, Profile]) -> StudySpec:
     from fscore.cohort.roles import assign_roles
     from fscore.jobs import spec_checks
 
-    study = study.filled()
-    _check_distinct("datasets", "name", [dataset.name for dataset in study.datasets])
+    datasets, roles = [*map(_with_name, study.datasets)], {}
+    _check_distinct("datasets", "name", [dataset.name for dataset in datasets])
+    for dataset in datasets:
+        with naming(dataset):
+            roles[dataset.name] = assign_roles(dataset, profiles[dataset.dataset_id])
+    study = _for_task(study, {name: each.target for name, each in roles.items()}).filled()
     _check_distinct("algorithms", "label", [contender.label for contender in study.contenders])
     each = len(study.contenders) * (study.runs or 0)
     columns = sum(len(profiles[dataset.dataset_id].columns) for dataset in study.datasets)
@@ -174,10 +181,26 @@ def check(study: StudySpec, profiles: Mapping[str, Profile]) -> StudySpec:
     for dataset in study.datasets:
         profile = profiles[dataset.dataset_id]
         with naming(dataset):
-            features = len(assign_roles(dataset, profile).candidates)
+            features = len(roles[dataset.name].candidates)
             for contender in study.contenders:
                 spec_checks.check(study.job(dataset, contender, features), profile)
     return study
+
+
+def _for_task(study: StudySpec, targets: Mapping[str | None, "Target"]) -> StudySpec:
+    """With the defaults that depend on the kind of outcome, which all datasets must share."""
+    by_task = {target.task: (name, target) for name, target in targets.items()}
+    if len(by_task) > 1:
+        kinds = ", and ".join(f"{name!r} is for {task}" for task, (name, _) in by_task.items())
+        raise InputError(
+            "mixed_tasks",
+            f"datasets: {kinds}. Their scores cannot be compared, so make a study for each.",
+        )
+    [(_, target)] = by_task.values()
+    own = PROTOCOLS[study.protocol].metric
+    return study.updated(
+        metric=study.metric or (own if own in target.metrics else target.metrics[0])
+    )
 
 
 def workload(study: StudySpec, profiles: Mapping[str, Profile]) -> int:

@@ -13,7 +13,7 @@ from fscore.arrays import Floats, Ints
 from fscore.cohort.cohort import Cohort
 from fscore.jobs.plan import versions
 from fscore.notes import Note, by_severity
-from fscore.outcomes.classification.metrics import METRICS
+from fscore.outcomes.metric import Metric
 from fscore.schema import Record
 from fscore.studies import statistics
 from fscore.studies.protocols import PROTOCOLS
@@ -63,11 +63,13 @@ def summarise(study: StudySpec, cohorts: list[Cohort], outputs: list[RunOutput])
     rows = [output.row for output in outputs]
     measures = [m for m in get_args(Measure) if m != "score" or study.metric != "accuracy"]
     seen = PROTOCOLS[study.protocol].searches_test_rows
+    metric = cohorts[0].outcome.metric(study.metric)
+    comparisons = (_compare(study, rows, measure, metric) for measure in measures)
     return StudyResult(
         notes=by_severity([*_study_notes(study, summaries), *notes]),
         scored_on="searched_rows" if seen else "untouched_rows",
         datasets=[*map(_studied, study.datasets, cohorts)],
-        comparisons=[made for measure in measures if (made := _compare(study, rows, measure))],
+        comparisons=list(filter(None, comparisons)),
         summaries=summaries,
         runs=rows,
         spec=study,
@@ -92,7 +94,8 @@ def _studied(dataset: StudyDataset, cohort: Cohort) -> StudiedDataset:
         sha256=cohort.training.table.profile.sha256,
         rows=len(cohort.training.y),
         candidates=len(cohort.features.kinds),
-        classes=summary["classes"],
+        classes=summary.get("classes", {}),
+        horizon=summary.get("horizon"),
         group=cohort.group,
         left_out={column.name: column.reason for column in cohort.left_out},
         missing_values=cohort.missing_values,
@@ -152,9 +155,10 @@ def _convergence(outputs: Sequence[RunOutput]) -> MeanConvergence:
     return MeanConvergence(iteration=shown.tolist(), evaluations=evaluations, best_fitness=best)
 
 
-def _compare(study: StudySpec, rows: Sequence[StudyRun], measure: Measure) -> Ranking | None:
+def _compare(
+    study: StudySpec, rows: Sequence[StudyRun], measure: Measure, metric: Metric
+) -> Ranking | None:
     names = [str(each.label) for each in study.algorithms]
-    metric = METRICS[study.metric or PROTOCOLS[study.protocol].metric]
     rises = measure == "accuracy" or (measure == "score" and metric.higher_is_better)
     losses = _values(rows, measure) * (-1 if rises else 1)
     cube = losses.reshape(len(study.datasets), -1, len(study.contenders))[:, :, : len(names)]
@@ -172,7 +176,7 @@ def _compare(study: StudySpec, rows: Sequence[StudyRun], measure: Measure) -> Ra
     standings = statistics.standings(names, best, blocks)
     return Ranking(
         measure=measure,
-        title=_title(study, measure),
+        title=_title(study, measure, metric),
         blocks="pooled_runs" if study.pool_runs else "datasets",
         best={name: [*compress(names, row)] for name, row in zip(tables, best, strict=True)},
         standings=standings,
@@ -185,11 +189,10 @@ def _compare(study: StudySpec, rows: Sequence[StudyRun], measure: Measure) -> Ra
     )
 
 
-def _title(study: StudySpec, measure: Measure) -> str:
+def _title(study: StudySpec, measure: Measure, metric: Metric) -> str:
     if measure == "size":
         return "Columns in the panel"
-    name = str(study.metric) if measure == "score" else measure
-    name = {"roc_auc": "ROC AUC", "mcc": "MCC"}.get(name, name.replace("_", " ").capitalize())
+    name = metric.title if measure == "score" else measure.capitalize()
     if measure == "fitness" or PROTOCOLS[study.protocol].searches_test_rows:
         return f"{name} on rows that the search saw (optimistic)"
     return f"{name} on untouched test rows"

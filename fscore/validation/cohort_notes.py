@@ -101,12 +101,13 @@ def _patient_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:
 def _value_notes(cohort: Cohort) -> Iterator[Note]:
     target = cohort.target.name
     yield from cohort.target.decisions(cohort.training.table, cohort.training.rows)
-    if unknown := cohort.flow.unknown_outcomes:
-        message = (
-            f"In {target!r}, {listing(unknown)} stood for an outcome that is not known. "
-            "Set `missing_values` to change that."
-        )
-        yield info("unknown_outcomes", message, target)
+    for name, unknown in cohort.flow.unknown.items():
+        if unknown:
+            message = (
+                f"In {name!r}, {listing(map(str, unknown))} stood for an outcome that is not "
+                "known. Set `missing_values` to change that."
+            )
+            yield info("unknown_outcomes", message, name)
     if found := cohort.found_codes:
         named = [f"{name!r} ({', '.join(map(str, codes))})" for name, codes in found.items()]
         more = f" and {len(named) - MAX_NAMED:,} more" * (len(named) > MAX_NAMED)

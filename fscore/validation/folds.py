@@ -96,7 +96,7 @@ class Folds:
         columns = outcome.observed_columns(assessment.y)
         for repeat, (runs, own) in enumerate(zip(self._runs, assessment.predictions, strict=True)):
             suffix = f"_repeat{repeat + 1}" if repeat else ""
-            shown = outcome.predicted_columns(own, assessment.priors, self._spec.metric)
+            shown = outcome.predicted_columns(own, assessment.priors, assessment.metric.name)
             columns |= {name + suffix: column for name, column in ({"fold": runs} | shown).items()}
         return columns
 

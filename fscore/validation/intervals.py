@@ -10,23 +10,32 @@ from fscore.outcomes.metric import Metric
 from fscore.result import Interval
 
 BLOCKS = 50
+WIDEST_LOG = 10
 ROWS_PER_UNIT = 20
 """A group with more rows than this is a site rather than a patient, and counts as several."""
 
 
 def score_interval(assessment: Assessment, metric: Metric) -> Interval:
-    """A Wilson interval, which stays wide at a perfect score, on the jackknife's variance."""
+    """From the jackknife's variance."""
     error = assessment.error(metric)
     variance, quantile = _jackknife(_left_out_errors(assessment, metric))
     variance *= _inflation(assessment, metric, variance)
-    units = _units(assessment, metric)
+    if metric.bounded:
+        ends = _wilson(error, variance, quantile, _units(assessment, metric))
+    else:
+        factor = np.exp(min(quantile * np.sqrt(variance) / (error or 1), WIDEST_LOG))
+        ends = error / factor, error * factor
+    low, high = sorted(metric.score(float(end)) for end in ends)
+    return low, high
+
+
+def _wilson(error: float, variance: float, quantile: float, units: float) -> Interval:
+    """It stays wide at a perfect score."""
     size = (error * (1 - error) + 1 / units) / (variance + 1 / units**2)
     pull = quantile**2 / size
     centre = (error + pull / 2) / (1 + pull)
     reach = np.sqrt(pull * error * (1 - error) + pull**2 / 4) / (1 + pull)
-    ends = (max(0, min(centre - reach, error)), min(1, max(centre + reach, error)))
-    low, high = sorted(metric.score(float(end)) for end in ends)
-    return low, high
+    return max(0, min(centre - reach, error)), min(1, max(centre + reach, error))
 
 
 def difference_interval(ours: Assessment, theirs: Assessment, metric: Metric) -> Interval:
@@ -36,7 +45,8 @@ def difference_interval(ours: Assessment, theirs: Assessment, metric: Metric) ->
     own, _ = _jackknife(our_errors)
     reach = quantile * np.sqrt(variance + own * (_inflation(ours, metric, own) - 1))
     difference = theirs.error(metric) - ours.error(metric)
-    return max(-1, difference - reach), min(1, difference + reach)
+    limit = 1 if metric.bounded else np.inf
+    return max(-limit, difference - reach), min(limit, difference + reach)
 
 
 def _inflation(assessment: Assessment, metric: Metric, variance: float) -> float:
@@ -56,7 +66,9 @@ def _inflation(assessment: Assessment, metric: Metric, variance: float) -> float
 
 def _left_out_errors(assessment: Assessment, metric: Metric) -> Floats:
     """The error without each block of patients in turn. The same rows give the same blocks."""
-    block = assign_folds(assessment.strata, assessment.groups, BLOCKS, np.random.default_rng(0))
+    # Blocks that each had their share of the long tail would hide how much it varies.
+    strata = assessment.strata * metric.bounded
+    block = assign_folds(strata, assessment.groups, BLOCKS, np.random.default_rng(0))
     if not block.any():
         return np.empty(0)
     return np.array([assessment.take(block != n).error(metric) for n in range(block.max() + 1)])
@@ -71,7 +83,7 @@ def _jackknife(values: Floats) -> tuple[float, float]:
 
 def _units(assessment: Assessment, metric: Metric) -> float:
     """How many independent trials a perfect score stands on."""
-    pooled, strata = metric.pooled, assessment.strata
-    parts = [assessment.groups[pooled | (strata == stratum)] for stratum in np.unique(strata)]
+    groups = assessment.groups
+    parts = [groups] if metric.pooled else [groups[side] for side in assessment.sides(metric)]
     counts = [max(len(np.unique(part)), len(part) / ROWS_PER_UNIT) for part in parts]
-    return counts[0] if pooled else len(counts) ** 2 / sum(1 / count for count in counts)
+    return len(counts) ** 2 / sum(1 / max(count, 1) for count in counts)

@@ -14,8 +14,8 @@ from fscore.outcomes.classification.metrics import METRICS
 SUSPECT_BY_VALUE = 0.95
 STANDS_APART = 3
 STRONG = 0.85
-MIN_CLASS_ROWS = 8
-"""A smaller class is told apart by luck too often. So is a minor one among many."""
+MIN_ROWS = 8
+"""Fewer are told apart by luck too often."""
 SUSPECTS = 40
 """Only the columns with the highest F scores are looked at."""
 
@@ -29,13 +29,10 @@ class Leaks(NamedTuple):
 def find_leaks(cohort: Cohort, selection: Selection) -> Leaks:
     """A leak predicts far better than the table's other columns. A strong marker has its like."""
     design, names = selection.design, cohort.features.names
-    values, strata = cohort.training.values, design.strata
-    counts = np.bincount(strata)
-    fewest = max(MIN_CLASS_ROWS, len(strata) / (2 * len(counts)) if len(counts) > 3 else 0)
-    judged = np.flatnonzero((counts >= fewest) & (counts <= len(strata) - MIN_CLASS_ROWS))
+    values, contrasts = cohort.training.values, design.outcome.contrasts(design.y)
     suspects = descending(f_scores(design))[:SUSPECTS]
     best, apart = np.zeros(len(suspects)), np.zeros(len(suspects), dtype=bool)
-    for member in (strata == stratum for stratum in judged):
+    for member in (rows for rows in contrasts if min(rows.sum(), (~rows).sum()) >= MIN_ROWS):
         shown = [
             _rates(values[selection.rows, f], member)
             if names[f] in cohort.features.levels
@@ -51,7 +48,7 @@ def find_leaks(cohort: Cohort, selection: Selection) -> Leaks:
     note = Note(
         code="suspicious_column",
         severity="warning",
-        message="By its value alone, each of these tells a class from the rest far better than "
+        message="By its value alone, each of these tells the outcomes apart far better than "
         f"the other columns (ROC AUC): {named}. Exclude any that is only known after the outcome.",
         columns=list(found),
     )

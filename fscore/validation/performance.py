@@ -87,9 +87,11 @@ def _comparison(
         column=name,
         rows=len(ours.y),
         higher_means_positive=rising,
-        roc_auc=their_area,
+        metric=metric.name,
+        **({"roc_auc": their_area, "panel_roc_auc": our_area} if metric.name == "roc_auc" else {}),
+        score=their_area,
         interval=score_interval(theirs, metric),
-        panel_roc_auc=our_area,
+        panel_score=our_area,
         difference=our_area - their_area,
         difference_interval=difference_interval(ours, theirs, metric),
     )

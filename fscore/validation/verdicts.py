@@ -11,7 +11,6 @@ from fscore.outcomes.metric import Metric
 from fscore.result import Estimate, Validation
 from fscore.validation.intervals import score_interval
 
-SUSPECT_PANEL = 0.98
 UNSTABLE = 0.3
 LARGE_DROP = 0.1
 
@@ -24,7 +23,7 @@ def validation_notes(
         message = f"The validated {doubt} Do not rely on it."
         yield Note(code="chance_level", severity="critical", message=message)
     discrimination = assessment.discrimination
-    if (area := validation.metrics[discrimination.name] or 0) >= SUSPECT_PANEL:
+    if (area := validation.metrics[discrimination.name] or 0) >= discrimination.suspect:
         how = "very well, as many of the table's columns do alone" if easy else "suspiciously well"
         yield Note(
             code="easy_table" if easy else "suspicious_panel",

@@ -1,7 +1,5 @@
 """`fscore.FeatureSelector` among scikit-learn's tools."""
 
-from typing import get_args
-
 import numpy as np
 import pytest
 from scipy import sparse
@@ -12,7 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import fscore
 from fscore import FeatureSelector
-from fscore.outcomes.metric import MetricName
+from fscore.outcomes.classification.metrics import METRICS
 from tests.jobs.samples import QUICK, SHORT_MDA
 from tests.jobs.test_spec import visits
 from tests.jobs.test_values import survival
@@ -78,7 +76,7 @@ def test_the_result_has_the_labels_and_the_positive_class_of_select(labels):
     assert (selector.predict(frame.drop(columns="died")) == frame.died).mean() > 0.7
 
 
-@pytest.mark.parametrize("metric", get_args(MetricName))
+@pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("target", ["died", "ward"])
 def test_score_is_the_selectors_metric(metric, target):
     frame, new = patients(), patients(seed=1)

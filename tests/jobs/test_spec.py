@@ -168,7 +168,7 @@ def test_every_panel_meets_the_constraints(algorithm):
         ({"exclude": "lactat"}, "Did you mean 'lactate'"),
         ({"exclude": "lab_*"}, "no column 'lab_"),
         ({"costs": {"agee": 1}}, "costs: .* 'age'"),
-        ({"target": "age"}, "continuous"),
+        ({"target": "age", "kinds": {"age": "categorical"}}, "too many for classes"),
         ({"target": "site"}, "one class"),
         ({"positive_label": 2}, "no value '2'"),
         ({"drop_rows": {"ward": "ER"}}, "no value 'ER'"),

@@ -22,13 +22,13 @@ REMOTE = 10
 """Any value that repeats this many times the column's range away from it is a code."""
 
 
-def find_missing_codes(values: Floats) -> dict[int, list[float]]:
+def find_missing_codes(values: Floats) -> dict[int, list[int | float]]:
     """The codes in each column of [rows, columns] that has any."""
     found = {}
     for column in np.flatnonzero(_suspects(values)).tolist():
         present = values[:, column][~np.isnan(values[:, column])]
         if codes := _codes(*np.unique(present, return_counts=True)):
-            found[column] = codes
+            found[column] = [int(code) if code.is_integer() else code for code in codes]
     return found
 
 

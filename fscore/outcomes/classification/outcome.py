@@ -1,6 +1,6 @@
 """An outcome of classes. `y` is class codes, and a prediction is a probability for each class."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -8,34 +8,31 @@ import numpy as np
 from fscore.arrays import Bools, Floats, Ints
 from fscore.errors import InputError, listing
 from fscore.notes import Note, warning
-from fscore.outcomes.base import Outcome
-from fscore.outcomes.classification.assessment import RiskAssessment
+from fscore.outcomes.assessment import Assessment
+from fscore.outcomes.classification.assessment import ClassAssessment
 from fscore.outcomes.classification.calibration import PlattScaling
-from fscore.outcomes.classification.labels import unknown_outcomes
 from fscore.outcomes.classification.metrics import METRICS
-from fscore.outcomes.metric import MetricName
+from fscore.outcomes.coded import CodedOutcome
+from fscore.outcomes.links import Link
+from fscore.outcomes.metric import Metric, MetricName
 from fscore.stored_arrays import require
-from fscore.tables.lookup import UNSEEN, ColumnLookup, absent, recode
 from fscore.tables.table import Table
 
-MAX_LISTED_VALUES = 200
 MAX_EVENT_CLASSES = 4
 """An event indicator tells the censored from an event and perhaps its competitors."""
 RARE_CLASS_ROWS = 10
 
 
-class Classification(Outcome):
-    """The classes of a target."""
+class Classification(CodedOutcome):
+    """The classes of a target. A level's code is the place of its class."""
 
     task: Literal["classification"] = "classification"
     classes: list[str]
     """With two classes, the positive one is last."""
-    codes: dict[str, int]
-    """Each level of the column to its class."""
     negative: int | None
     """The class in which nothing happened, if the spec or the labels say which that is."""
 
-    assessment: ClassVar[type[RiskAssessment]] = RiskAssessment
+    link: ClassVar[Link] = "softmax"
 
     @classmethod
     def numbered(cls, classes: int) -> Self:
@@ -53,21 +50,31 @@ class Classification(Outcome):
             return {"risk": 1}
         return {f"risk_{name}": at for at, name in enumerate(self.classes)}
 
-    def read(self, table: Table, rows: Ints) -> Ints:
-        name = ColumnLookup(table.profile).find(self.name, "target").name
-        places = recode(table, name, list(self.codes))[rows].astype(np.intp)
-        if (places == UNSEEN).any():
-            raise InputError(
-                "unknown_class",
-                f"Row {rows[places == UNSEEN][0] + 1} of the hold-out or later table has an "
-                f"outcome that no training row has. Those have {listing(self.codes)}. Correct it, "
-                "leave it blank, or name it in the job's `drop_rows`.",
-            )
-        return np.array(list(self.codes.values()), dtype=np.intp)[places]
+    @property
+    def metrics(self) -> Mapping[MetricName, Metric]:
+        return METRICS
 
-    def new_unknowns(self, levels: Sequence[str]) -> list[str]:
-        new = absent(levels, self.codes)
-        return [level for level in unknown_outcomes([*self.codes, *new]) if level in new]
+    @property
+    def discrimination(self) -> Metric:
+        return METRICS["roc_auc"]
+
+    @property
+    def heading(self) -> dict[str, Any]:
+        return {"task": self.task, "classes": self.classes}
+
+    @property
+    def equation_head(self) -> dict[str, Any]:
+        return {"link": self.link, "reference": self.classes[0], "outcomes": self.classes[1:]}
+
+    def equation_rows(self, values: Floats) -> Floats:
+        """The log-odds of each later class against the first."""
+        against_first: Floats = values[1:] - values[0]
+        return against_first
+
+    def assess(
+        self, predictions: Floats, y: Ints, groups: Ints, priors: Floats, metric: MetricName
+    ) -> Assessment:
+        return ClassAssessment(**self._assessed(predictions, y, groups, priors, metric))
 
     def check_holdout(self, y: Ints) -> None:
         if len(np.unique(y)) < 2:
@@ -79,6 +86,16 @@ class Classification(Outcome):
 
     def strata(self, y: Ints) -> Ints:
         return y
+
+    def contrasts(self, y: Ints) -> list[Bools]:
+        """Each class, but for a minor one among many, which is told apart by luck too often."""
+        counts = np.bincount(y)
+        fewest = len(y) / (2 * len(counts)) if len(counts) > 3 else 0
+        return [y == code for code in np.flatnonzero(counts >= fewest)]
+
+    def informative_rows(self, y: Ints) -> int:
+        """Those outside the largest class."""
+        return len(y) - int(np.bincount(y).max(initial=0))
 
     def responses(self, y: Ints) -> Floats:
         return np.eye(self.outputs, dtype=np.float32)[y]
@@ -107,7 +124,7 @@ class Classification(Outcome):
         require(2 <= len(set(self.classes)) == self.outputs, "the classes must differ")
         named = {*self.codes.values(), self.negative or 0}
         require(named <= set(range(self.outputs)), "a level belongs to no class")
-        require(len(priors) == self.outputs and self.allows(priors[None]), "the priors are wrong")
+        super().check(priors)
 
     def allows(self, predictions: Floats) -> bool:
         return bool((predictions >= 0).all() and np.allclose(predictions.sum(axis=1), 1, atol=1e-4))
@@ -139,18 +156,9 @@ class Classification(Outcome):
     def summary(self, table: Table, rows: Ints, y: Ints) -> dict[str, Any]:
         return {
             "classes": dict(zip(self.classes, np.bincount(y).tolist(), strict=True)),
-            "class_values": self.class_values(table, rows),
+            "class_values": self.values_by_code(table, rows, self.classes),
             "positive_class": self.classes[1] if self.outputs == 2 else None,
         }
-
-    def class_values(self, table: Table, rows: Ints) -> dict[str, list[str]]:
-        """The values that make up each class in these rows, commonest first."""
-        codes, spellings = table.categories(self.name)
-        counts = np.bincount(codes[rows])
-        sides: dict[str, list[str]] = {label: [] for label in self.classes}
-        for code in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
-            sides[self.classes[self.codes[spellings[code]]]].append(spellings[code])
-        return {label: values[:MAX_LISTED_VALUES] for label, values in sides.items()}
 
     def doubts(self, y: Ints) -> Iterator[Note]:
         counts = zip(self.classes, np.bincount(y), strict=True)

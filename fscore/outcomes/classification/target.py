@@ -7,21 +7,19 @@ import numpy as np
 from fscore.arrays import Floats, Ints
 from fscore.errors import InputError, listing
 from fscore.notes import Note, info
-from fscore.outcomes.base import Target
-from fscore.outcomes.classification.labels import negative_level, unknown_outcomes
+from fscore.outcomes.classification.metrics import METRICS
 from fscore.outcomes.classification.outcome import Classification
+from fscore.outcomes.coded import CodedTarget
+from fscore.outcomes.labels import negative_level
 from fscore.schema import Value
 from fscore.tables.levels import named_levels
-from fscore.tables.lookup import absent, unknown_values
 from fscore.tables.profile import MAX_LISTED_LEVELS
 from fscore.tables.table import Table
 
-MAX_WHOLE_CLASSES = 20
-MAX_DECIMAL_CLASSES = 5
 
-
-class ClassTarget(Target):
+class ClassTarget(CodedTarget):
     task = "classification"
+    metrics = tuple(METRICS)
 
     def check(self) -> None:
         column = self.column
@@ -35,28 +33,18 @@ class ClassTarget(Target):
             if column.levels:
                 self._positives(list(column.levels))
             return
-        most = MAX_LISTED_LEVELS
-        if column.kind == "numeric" and self.declared_kind != "categorical":
-            most = MAX_WHOLE_CLASSES if column.whole else MAX_DECIMAL_CLASSES
-        if column.distinct > most or (column.levels and max(column.levels.values()) == 1):
+        single = column.levels and max(column.levels.values()) == 1
+        if column.distinct > MAX_LISTED_LEVELS or single:
             raise InputError(
                 "continuous_target",
-                f"target: {self.name!r} has {column.distinct:,} different values, so it looks "
-                "continuous rather than a set of classes. Cut it into classes, or pick values with "
-                f"`positive_label`. For up to {MAX_LISTED_LEVELS} class codes, make it "
-                "`categorical` in `kinds`.",
+                f"target: {self.name!r} has {column.distinct:,} different values, too many for "
+                "classes. Pick values with `positive_label` or, if they are amounts, make it "
+                "`numeric` in `kinds`.",
             )
 
-    def check_comparable(self, dropped: Sequence[Value]) -> None:
-        levels = list(self.column.levels or ())
-        if not self.positive_label and len(absent(levels, [*dropped, *self.unknown(levels)])) > 2:
+    def check_comparable(self) -> None:
+        if not self.positive_label and len(self.kept_levels) > 2:
             raise InputError("not_binary", "compare needs two classes. Set `positive_label`.")
-
-    def unknown(self, levels: Sequence[str]) -> list[str]:
-        if self.missing_values is not None:
-            return _named(self.missing_values, levels)
-        wanted = _named(self.positive_label or [], levels)
-        return [level for level in unknown_outcomes(levels) if level not in wanted]
 
     def numbers(self, levels: Sequence[str]) -> Floats:
         classes = np.arange(len(levels), dtype=float)
@@ -64,10 +52,11 @@ class ClassTarget(Target):
             return np.isin(classes, named_levels(self.positive_label, levels)).astype(float)
         return classes
 
-    def learn(self, table: Table, rows: Ints, unknown: list[str]) -> Classification:
+    def learn(self, table: Table, rows: Ints, unknown: list[Value]) -> Classification:
         outcome = self._classes(table, rows)
         if (np.bincount(outcome.read(table, rows)) >= 2).sum() < 2:
-            unlabelled = f" Rows with {listing(unknown)} have no outcome; see `missing_values`."
+            named = listing(map(str, unknown))
+            unlabelled = f" Rows with {named} have no outcome; see `missing_values`."
             raise InputError(
                 "one_class",
                 f"target: among the {len(rows):,} rows left to train on, {self.name!r} has fewer "
@@ -79,11 +68,18 @@ class ClassTarget(Target):
     def decisions(self, table: Table, rows: Ints) -> Iterator[Note]:
         outcome = self._classes(table, rows)
         if self.positive_label:
-            others, cases = map(listing, outcome.class_values(table, rows).values())
+            sides = outcome.values_by_code(table, rows, outcome.classes)
+            others, cases = map(listing, sides.values())
             yield info("class_values", f"The cases are {cases}, and the others are {others}.")
         elif len(outcome.classes) == 2:
             message = f"Risks are of {outcome.classes[1]!r}. Set `positive_label` to change that."
             yield info("positive_class", message)
+        elif self.column.kind == "numeric" and self.declared_kind is None:
+            message = (
+                f"{self.name!r} has only {len(outcome.classes)} different numbers, so they were "
+                "taken for classes. If they are amounts, make it `numeric` in `kinds`."
+            )
+            yield info("task_chosen", message, self.name)
 
     def _classes(self, table: Table, rows: Ints) -> Classification:
         codes, spellings = table.categories(self.name)
@@ -109,10 +105,4 @@ class ClassTarget(Target):
         )
 
     def _positives(self, levels: list[str]) -> list[str]:
-        if unknown := absent(self.positive_label or [], levels):
-            raise unknown_values("positive_label", self.name, unknown, levels)
-        return _named(self.positive_label or [], levels)
-
-
-def _named(values: Sequence[Value], levels: Sequence[str]) -> list[str]:
-    return [levels[at] for at in named_levels(values, levels)]
+        return self.find(self.positive_label or [], levels, "positive_label")

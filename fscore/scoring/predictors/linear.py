@@ -5,7 +5,8 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from fscore.arrays import Floats, Ints
-from fscore.outcomes.classification.probabilities import NEVER, softmax, widen
+from fscore.outcomes.classification.probabilities import NEVER, widen
+from fscore.outcomes.links import softmax
 from fscore.scoring.predictors.base import Equation, Predictor
 from fscore.stored_arrays import Matrix, Vector, require
 

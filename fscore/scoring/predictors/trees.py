@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from fscore.arrays import Floats, Ints
-from fscore.outcomes.classification.probabilities import softmax
+from fscore.outcomes.links import softmax
 from fscore.scoring.predictors.base import Predictor
 from fscore.stored_arrays import (
     PackedIndices,

@@ -1,0 +1,1 @@
+"""An amount, such as a length of stay or a cost."""

@@ -1,0 +1,61 @@
+"""How well predicted amounts agree with the observed ones."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from fscore.arrays import Floats
+from fscore.notes import Note, warning
+from fscore.outcomes.assessment import Assessment
+from fscore.outcomes.metric import Metric
+from fscore.outcomes.regression.calibration import COVERAGE, coverage, least_squares_slope
+from fscore.outcomes.regression.summary import agreement
+
+CLEAR_Z = 3
+OFF_COVERAGE = 0.05
+OFF_LEVEL = 0.2
+"""In standard deviations of the amounts."""
+
+
+class AmountAssessment(Assessment):
+    def defines(self, metric: Metric) -> bool:
+        return self.mixed or metric != self.discrimination
+
+    def measures(self) -> dict[str, float | None]:
+        said, seen = self.predictions[..., 0].ravel(), np.tile(self.y, len(self.predictions))
+        slope, precision = least_squares_slope(said, seen)
+        return super().measures() | {
+            "calibration_slope": slope if precision else None,
+            "mean_prediction": said.mean(),
+            "observed_mean": self.y.mean(),
+            "interval_coverage": coverage(self.predictions, self.y),
+            "interval_width": np.diff(self.predictions[..., 1:]).mean(),
+        }
+
+    def details(self) -> dict[str, Any]:
+        return {"agreement": agreement(self.predictions[..., 0], self.y)}
+
+    def doubts(self, measures: Mapping[str, float | None], where: str) -> Iterator[Note]:
+        covered, root_n = coverage(self.predictions, self.y), np.sqrt(self.patients)
+        by_luck = CLEAR_Z * np.sqrt(COVERAGE * (1 - COVERAGE)) / root_n
+        if COVERAGE - covered > max(OFF_COVERAGE, by_luck):
+            yield warning(
+                "intervals_too_narrow",
+                f"{where}, the {COVERAGE:.0%} intervals hold only {covered:.0%} of the outcomes. "
+                "Fit the model again on rows like these.",
+            )
+        errors = self.predictions[..., 0].mean(axis=0) - self.y
+        if abs(errors.mean()) > max(OFF_LEVEL * self.y.std(), CLEAR_Z * errors.std() / root_n):
+            yield warning(
+                "predictions_off_level",
+                f"{where}, the mean prediction is {self.predictions[..., 0].mean():.4g}, but the "
+                f"mean outcome is {self.y.mean():.4g}. Fit the model again on rows like these.",
+            )
+
+    def of_marker(self, values: Floats) -> Self:
+        """The score may have any unit, so it gets the best rising line through these rows."""
+        slope = max(least_squares_slope(values, self.y)[0], 0)
+        line = self.y.mean() + slope * (values - values.mean())
+        return replace(self, predictions=line[None, :, None], crossed=0)
