@@ -1,11 +1,11 @@
-"""A SIMD vector of 32-bit numbers, as a type that kernels can compute with.
+"""A SIMD vector of numbers, as a type that kernels can compute with.
 
 Numba's own vectoriser cannot keep a tile of sums in registers. These operations are plain LLVM
 vector instructions, with none that is particular to a CPU, so they compile anywhere.
 
-A vector holds `LANES` numbers, all int32 or all float32, and exists only inside a kernel. It takes
-`+ - * min max`; floats also take `/`, and integers `& | <<`. The right operand is a vector of the
-same type or a scalar.
+A vector holds `LANES` int32, `LANES` float32 or `DOUBLES` float64, and exists only inside a kernel.
+It takes `+ - * min max`; floats also take `/`, and integers `& | <<`. The right operand is a vector
+of the same type or a scalar.
 
 Each primitive is a Numba intrinsic. Its outer function gets the types of the arguments and returns
 the signature, and its `lower` writes the LLVM instructions. That rests on Numba's and llvmlite's
@@ -29,14 +29,15 @@ from fscore.compiled.kernel import inlined, kernel
 _FORCED = config.CPU_FEATURES  # type: ignore[attr-defined]
 LANES = 16 if "+avx512bw" in (get_host_cpu_features() if _FORCED is None else _FORCED) else 8
 """Numbers in a vector, chosen so that as many vectors fit in the registers."""
+DOUBLES = LANES // 2
 
 
 class _Vector(types.Type):
     """The type that Numba infers for a vector."""
 
     def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"{dtype}x{LANES}")
+        self.dtype, self.count = dtype, LANES * 32 // dtype.bitwidth
+        super().__init__(f"{dtype}x{self.count}")
 
 
 @extending.register_model(_Vector)
@@ -45,7 +46,7 @@ class _Model(extending.models.PrimitiveModel):
 
     def __init__(self, manager: Any, vector: _Vector) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, LANES))
+        super().__init__(manager, vector, ir.VectorType(element, vector.count))
 
 
 _INTS, _FLOATS = _Vector(types.int32), _Vector(types.float32)
@@ -68,7 +69,7 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, vector: _Vector)
         return value
     scalar = context.cast(builder, value, given, vector.dtype)
     one = builder.insert_element(context.get_value_type(vector)(None), scalar, cgutils.int32_t(0))
-    return _shuffle(builder, one, one, [0] * LANES)
+    return _shuffle(builder, one, one, [0] * vector.count)
 
 
 def _define(function: Any, emit: Callable[..., Any]) -> None:
@@ -132,7 +133,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """`array[index]`, where the array's last axis has `LANES` adjacent numbers."""
+    """`array[index]`, where the array's last axis is one vector of adjacent numbers."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args), align=4)
@@ -258,14 +259,30 @@ def running_sum(_: Any, vector: Any) -> Any:
     return _INTS(vector), lower
 
 
+def _alternate(first: int) -> Any:
+    """A primitive that takes every second number of two vectors."""
+
+    def take(_: Any, low: Any, high: Any) -> Any:
+        picks = list(range(first, 2 * low.count, 2))
+        return low(low, high), lambda _, builder, __, args: _shuffle(
+            builder, args[0], args[1], picks
+        )
+
+    return _intrinsic(take)
+
+
+evens, odds = _alternate(0), _alternate(1)
+"""`np.concatenate([low, high])[0::2]`, and `[1::2]`."""
+
+
 def _reduction(instruction: Callable[..., Any]) -> Any:
     """A primitive that folds a vector in half until one number is left."""
 
     def reduce(_: Any, vector: Any) -> Any:
         def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            folded = args[0]
-            for power in reversed(range(LANES.bit_length() - 1)):
-                other = _shuffle(builder, folded, folded, [i ^ 1 << power for i in range(LANES)])
+            folded, count = args[0], vector.count
+            for power in reversed(range(count.bit_length() - 1)):
+                other = _shuffle(builder, folded, folded, [i ^ 1 << power for i in range(count)])
                 folded = instruction(builder, vector, folded, other)
             return builder.extract_element(folded, cgutils.int32_t(0))
 

@@ -36,7 +36,7 @@ def score_fold(
     chosen = predict(panel, learner, found.unseen(learner))
     baselines = {"all_features": predict(np.ones_like(panel), learner, None), "filter": chosen}
     if not isinstance(spec.algorithm, Filter):
-        simpler = {"algorithm": Filter(), "classifier": learner.stand_in}
+        simpler = {"algorithm": Filter(), "classifier": learner.stand_in(cohort.outcome.task)}
         settings = spec.model_copy(update=simpler | {"max_evaluations": None, "patience": None})
         ranked = search(cohort, settings, split.train, rng(SEARCH))
         baselines["filter"] = predict(ranked.chosen.mask, learner, ranked.unseen(learner))

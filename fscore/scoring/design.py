@@ -19,7 +19,7 @@ class Design:
     starts: Ints
     """Feature `f` is the block of design columns `starts[f]:starts[f + 1]`, never empty."""
     y: Targets
-    """The outcome of each row. A class may have no row here."""
+    """The outcome of each row. A class, or an event, may have no row here."""
     outcome: Outcome
 
     @property
@@ -29,6 +29,10 @@ class Design:
     @property
     def outputs(self) -> int:
         return self.outcome.learned_outputs
+
+    @property
+    def has_classes(self) -> bool:
+        return self.outcome.task == "classification"
 
     @property
     def priors(self) -> Floats:

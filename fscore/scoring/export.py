@@ -1,4 +1,4 @@
-"""From scikit-learn's fitted classifiers to predictors, which are plain data."""
+"""From scikit-learn's fitted models to predictors, which are plain data."""
 
 from typing import Any
 
@@ -16,6 +16,14 @@ def averaged_trees(model: Any, outputs: int) -> Trees:
     trees = [member.tree_ for member in getattr(model, "estimators_", [model])]
     shares = [widen(tree.value[:, 0], model.classes_, outputs) / len(trees) for tree in trees]
     return Trees.of(trees, shares, getattr(model, "estimators_features_", None))
+
+
+def regression_trees(standardised: Any) -> Trees:
+    """Of a tree or a bag of trees that was fitted to z-scores."""
+    model, scaler = standardised.regressor_, standardised.transformer_
+    trees = [member.tree_ for member in getattr(model, "estimators_", [model])]
+    gaps = [tree.value[:, 0] * scaler.scale_ / len(trees) for tree in trees]
+    return Trees.of(trees, gaps, getattr(model, "estimators_features_", None), offsets=scaler.mean_)
 
 
 def boosted_trees(scaled: Any, outputs: int) -> Trees:

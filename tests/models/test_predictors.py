@@ -8,9 +8,10 @@ from pydantic import TypeAdapter
 
 from fscore.outcomes.classification.outcome import Classification
 from fscore.scoring.design import Design
-from fscore.scoring.learners import AnyLearner, Bagging, Knn, Svm
+from fscore.scoring.learners import AnyLearner, Bagging, DecisionTree, Knn, RandomForest, Svm
 from fscore.scoring.learners.twinned import Twinned
 from fscore.scoring.predictors import AnyPredictor, trees
+from tests.scoring.designs import amounts, times
 
 LEARNERS = [kind() for kind in get_args(AnyLearner) if issubclass(kind, Twinned)]
 LEARNERS.append(Svm(kernel="linear"))
@@ -38,6 +39,22 @@ def test_a_stored_predictor_gives_the_twins_probabilities(learner, classes, outp
     np.testing.assert_allclose(found.sum(axis=1), 1, atol=1e-5)
     alone = np.concatenate([predictor.predict(row[None]) for row in new[:20]])
     np.testing.assert_allclose(alone, found[:20], rtol=0, atol=1e-12 * isinstance(learner, Svm))
+
+
+@pytest.mark.parametrize("learner", [Knn(), DecisionTree(), Bagging()], ids=lambda one: one.name)
+def test_a_stored_predictor_gives_the_twins_amounts(learner):
+    design, new = amounts(), amounts(seed=1).x.astype(float)
+    predictor = TypeAdapter(AnyPredictor).validate_json(learner.fit(design, 3).model_dump_json())
+    expected = learner.regressor(3, len(design.y)).fit(design.x, design.y).predict(new)
+    np.testing.assert_allclose(predictor.predict(new)[:, 0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("learner", [Knn(), RandomForest(trees=2)], ids=lambda one: one.name)
+def test_tallies_that_do_not_fit_their_link_are_refused(learner):
+    with pytest.raises(ValueError, match="do not fit"):
+        learner.fit(times(), 0).updated(link="identity").check(8, 1)
+    with pytest.raises(ValueError, match="do not fit"):
+        learner.fit(amounts(), 0).updated(link="hazard").check(8, 1)
 
 
 def test_deep_trees_are_followed_to_their_leaves():

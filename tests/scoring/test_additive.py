@@ -8,10 +8,10 @@ from scipy.stats import rankdata
 from sklearn.linear_model import LogisticRegression
 
 from fscore.scoring.design import Split
-from fscore.scoring.learners import Additive, Ensemble
+from fscore.scoring.learners import Additive, Cox, Ensemble, Ridge
 from fscore.scoring.predictors import AnyPredictor
 from fscore.scoring.solvers.splines import RANK_SCALE, VALUE_SCALE, Splines
-from tests.scoring.designs import blobs, design_of, everything
+from tests.scoring.designs import amounts, blobs, design_of, everything, times
 
 
 def mixed(rows, columns, classes, seed=0):
@@ -50,6 +50,19 @@ def test_the_fit_is_sklearns_on_the_shapes(rows, columns, classes):
     split = Split(np.arange(rows), rows + np.arange(50))
     [scored] = Additive(variance=3).scorer(both, [split], 0)(everything(both))
     np.testing.assert_allclose(scored, expected, atol=3e-3)
+
+
+@pytest.mark.parametrize(("make", "linear"), [(amounts, Ridge), (times, Cox)])
+@pytest.mark.parametrize(("rows", "columns"), [(200, 6), (30, 80)], ids=["tall", "wide"])
+def test_other_outcomes_get_their_linear_model_of_the_shapes(make, linear, rows, columns):
+    design, split = make(rows + 50, columns), Split(np.arange(rows), rows + np.arange(50))
+    curved = Splines(design.x[:rows]).expand(design)
+    twin = linear(penalty=columns / 3).fit(curved.take(split.train), 0)
+    expected = twin.predict(curved.x[rows:])
+    fitted = Additive(variance=3).fit(design.take(split.train), 0)
+    np.testing.assert_allclose(fitted.predict(design.x[rows:]), expected, atol=1e-4)
+    [scored] = Additive(variance=3).scorer(design, [split], 0)(everything(design))
+    np.testing.assert_allclose(scored, expected, atol=5e-3)
 
 
 def test_a_u_shape_is_found():

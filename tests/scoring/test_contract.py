@@ -1,19 +1,32 @@
-"""What every classifier's scorer and fit promise."""
+"""What every learner's scorer and fit promise, for each of its tasks."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
 import pytest
 from pydantic import TypeAdapter, ValidationError
 from sklearn.linear_model import RidgeClassifier
-from sklearn.tree import ExtraTreeClassifier
+from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
 from fscore.errors import InputError
 from fscore.outcomes.classification.metrics import METRICS
 from fscore.scoring.design import Split
 from fscore.scoring.learners import AdaBoost, AnyLearner, Custom, Svm
-from tests.scoring.designs import blobs, design_of, everything, folds, truth
+from fscore.scoring.predictors import AnyPredictor
+from tests.scoring.designs import (
+    amounts,
+    amounts_of,
+    blobs,
+    design_of,
+    everything,
+    folds,
+    planted,
+    times,
+    times_of,
+    truth,
+)
 
 
 class NearestMean:
@@ -38,9 +51,23 @@ OBJECTS = {
 }
 
 
-@pytest.fixture(params=[*NAMED, *OBJECTS])
-def classifier(request):
-    return (NAMED | OBJECTS)[request.param]
+CASES = {
+    f"{name}-{task}": (learner, task)
+    for name, learner in NAMED.items()
+    for task in sorted(learner.tasks)
+}
+CASES |= {f"{name}-classification": (model, "classification") for name, model in OBJECTS.items()}
+CASES["unseeded-regression"] = Custom(model=ExtraTreeRegressor()), "regression"
+
+
+def learners_of(task):
+    chosen = {name: learner for name, (learner, its) in CASES.items() if its == task}
+    return pytest.fixture(params=chosen.values(), ids=list(chosen))(lambda request: request.param)
+
+
+classifier, regressor = learners_of("classification"), learners_of("regression")
+survivor = learners_of("survival")
+for_every_task = pytest.mark.parametrize(("learner", "task"), CASES.values(), ids=list(CASES))
 
 
 def assert_probabilities(risks):
@@ -60,40 +87,126 @@ def test_informative_columns_score_well_and_noise_does_not(classifier, classes):
     assert blind > 0.35
 
 
-def test_a_score_depends_on_neither_batch_nor_history_nor_threads(classifier):
-    design = blobs(50, 100, 3)
+@for_every_task
+def test_a_score_depends_on_neither_batch_nor_history_nor_threads(learner, task):
+    design = planted(task, 50, 100)
     masks = np.random.default_rng(0).random((4, 100)) < np.array([[0.9], [0.05], [0.7], [0.3]])
-    scorer = classifier.scorer(design, folds(design, 2), 2**40)
+    scorer = learner.scorer(design, folds(design, 2), 2**40)
     together = scorer(masks)
     with ThreadPoolExecutor(2) as pool:
         alone = np.concatenate(list(pool.map(scorer, masks[::-1, None])))
     np.testing.assert_array_equal(alone[::-1], together)
-    afresh = classifier.scorer(design, folds(design, 2), 2**40)
+    afresh = learner.scorer(design, folds(design, 2), 2**40)
     np.testing.assert_array_equal(afresh(masks[2:3]), together[2:3])
-    assert scorer(masks[:0]).shape == (0, 50, 3)
+    assert scorer(masks[:0]).shape == (0, 50, design.outputs)
+    assert together.dtype == np.float32
 
 
-def test_a_feature_is_its_whole_block_of_columns(classifier):
-    design = blobs(60, 6)
-    in_blocks = classifier
-    if hasattr(classifier, "variance"):  # Features share it, and here two stand for five.
-        in_blocks = classifier.updated(variance=classifier.variance * 2 / 5)
-    blocked = design_of(design.x, design.y, starts=[0, 3, 4, 6])
+@for_every_task
+def test_a_feature_is_its_whole_block_of_columns(learner, task):
+    design = planted(task, 60, 6)
+    in_blocks = learner
+    if hasattr(learner, "variance"):  # Features share it, and here two stand for five.
+        in_blocks = learner.updated(variance=learner.variance * 2 / 5)
+    blocked = replace(design, starts=np.array([0, 3, 4, 6]))
     mask, splits = np.array([[True, False, True]]), folds(design, 2)
     np.testing.assert_allclose(
         in_blocks.scorer(blocked, splits, 0)(mask),
-        classifier.scorer(design, splits, 0)(blocked.columns(mask)),
+        learner.scorer(design, splits, 0)(blocked.columns(mask)),
         atol=1e-6,
     )
 
 
-def test_test_labels_do_not_reach_the_predictions(classifier):
-    design = blobs(60, 4)
-    split = Split(np.arange(40), np.arange(40, 60))
-    flipped = design_of(design.x, np.concatenate([design.y[:40], 1 - design.y[40:]]))
-    np.testing.assert_array_equal(
-        *(classifier.scorer(d, [split], 0)(everything(d)) for d in (design, flipped))
+@for_every_task
+def test_test_outcomes_do_not_reach_the_predictions(learner, task):
+    design, split = planted(task, 60, 4), Split(np.arange(40), np.arange(40, 60))
+    changed = replace(design, y=design.y[np.r_[:40, :20]])
+    first, second = (learner.scorer(d, [split], 0)(everything(d)) for d in (design, changed))
+    # Cox's sums run in the order of everyone's times, so they round differently.
+    np.testing.assert_allclose(first, second, rtol=0, atol=1e-5 * (task == "survival"))
+
+
+@for_every_task
+def test_a_folds_own_outcomes_hardly_reach_it_through_the_other_folds(learner, task):
+    design = planted(task, 60, 4)
+    splits = folds(design, 2)
+    rows = np.arange(60)
+    rows[splits[1].test] = splits[1].test[::-1]
+    changed = replace(design, y=design.y[rows])
+    first, second = (learner.scorer(d, splits, 0)(everything(d))[0, 30:] for d in (design, changed))
+    np.testing.assert_allclose(first, second, rtol=0, atol=0.01)
+
+
+@for_every_task
+def test_the_scorer_and_the_stored_fit_tell_signal_from_noise(learner, task):
+    design, split = planted(task, 300, 6), Split(np.arange(150), np.arange(150, 300))
+    signal, training = np.arange(6) < 3, design.take(split.train, np.arange(3))
+    fitted = learner.fit(replace(training, x=training.x.astype(float)), 0)
+    if not isinstance(learner, Custom):
+        fitted = TypeAdapter(AnyPredictor).validate_json(fitted.model_dump_json())
+    fitted.check(3, design.outputs)
+    new = design.x[split.test, :3].astype(float)
+    predictions = [*learner.scorer(design, [split], 0)(np.array([signal, ~signal]))]
+    predictions.append(fitted.predict(new))
+    informed, blind, stored = design.outcome.discrimination.errors(
+        np.array(predictions), design.y[split.test], design.priors
     )
+    assert max(informed, stored) < 0.65 * blind
+    alone = np.concatenate([fitted.predict(row[None]) for row in new[:5]])
+    np.testing.assert_allclose(alone, predictions[2][:5], rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(2.0**30, 0), (2.0**-30, 0), (1, 2.0**19)])
+@pytest.mark.parametrize(
+    "name", [name for name, learner in NAMED.items() if "regression" in learner.tasks]
+)
+def test_an_amounts_units_do_not_matter(name, scale, offset):
+    # These changes of unit are exact. Otherwise rounding would decide between equally good splits.
+    learner, plain = NAMED[name], amounts(64, 3)
+    design = replace(plain, y=np.round(plain.y * 64) / 64)
+    splits, moved = folds(design, 2), replace(design, y=design.y * scale + offset)
+    first, second = (learner.scorer(d, splits, 0)(everything(d)) for d in (design, moved))
+    np.testing.assert_allclose(second, first * scale + offset, rtol=3e-7)
+    first, second = (learner.fit(d, 0).predict(design.x) for d in (design, moved))
+    np.testing.assert_allclose((second - offset) / scale, first, atol=1e-5)
+
+
+@pytest.mark.parametrize("constant", ["amounts", "columns"])
+def test_with_nothing_to_learn_every_row_gets_one_amount(regressor, constant):
+    x, y = amounts(30, 2).x, np.arange(30) % 3
+    design = amounts_of(x, 0 * y + 1) if constant == "amounts" else amounts_of(0 * x, y)
+    splits = [Split(np.arange(24), np.arange(24, 30)), Split(np.arange(3), np.arange(0))]
+    [found] = regressor.scorer(design, splits, 0)(everything(design))
+    assert (found == found[0]).all()
+    assert found[0, 0] == pytest.approx(1, abs=1e-6 if constant == "amounts" else 0.7)
+
+
+ROWS = np.arange(40)
+
+
+@pytest.mark.parametrize(
+    ("time", "status"),
+    [
+        pytest.param(ROWS, 0 * ROWS, id="no events"),
+        pytest.param(ROWS, 2 * (ROWS % 2), id="only competing events"),
+        pytest.param(ROWS / 20, ROWS >= 0, id="no censoring"),
+        pytest.param(0 * ROWS, ROWS % 3, id="all at time 0"),
+        pytest.param(ROWS + 5, ROWS % 2, id="no event by the horizon"),
+        pytest.param(ROWS / 20, ROWS == 39, id="one event, and last"),
+    ],
+)
+def test_any_follow_up_gives_risks_above_zero(survivor, time, status):
+    design = times_of(amounts(40, 3).x, time, status)
+    splits = [*folds(design, 2), Split(ROWS[:1], ROWS[1:3]), Split(ROWS, ROWS[:0])]
+    scored = survivor.scorer(design, splits, 0)(everything(design))
+    for risks in (scored, survivor.fit(design, 0).predict(design.x)):
+        assert ((risks > 0) & (risks <= 1)).all()
+
+
+def test_the_mean_risk_is_near_the_incidence(survivor):
+    design = times(600, 3, effect=0.4, competing=0.3)
+    risks = survivor.scorer(design, folds(design), 0)(everything(design))
+    assert risks.mean() == pytest.approx(design.priors[0], abs=0.03)
 
 
 def test_classes_missing_from_a_split_get_no_probability(classifier):
@@ -160,3 +273,8 @@ def test_a_custom_object_is_never_fitted_stored_or_made_from_json():
         Custom.model_validate_json('{"model": "sklearn.svm.SVC"}')
     with pytest.raises(ValidationError):
         TypeAdapter(AnyLearner).validate_json('{"name": "custom"}')
+
+
+def test_a_classifier_object_is_refused_for_an_amount():
+    with pytest.raises(InputError, match="RidgeClassifier predicts classes"):
+        OBJECTS["margins"].fit(amounts(), 0)

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from fscore.scoring.design import Split
 from fscore.scoring.learners import Knn
-from tests.scoring.designs import blobs, design_of, everything, folds
+from tests.scoring.designs import amounts, blobs, design_of, everything, folds, times
 
 
 def compare_with_sklearn(design, splits, k):
@@ -18,27 +18,31 @@ def compare_with_sklearn(design, splits, k):
     [risks] = Knn(k=k).scorer(design, splits, 0)(everything(design))
     x, expected, clear = design.x.astype(float), [], []
     for train, test in splits:
-        twin = Knn(k=k).estimator(0, len(train)).fit(x[train], design.y[train])
-        expected.append(twin.predict_proba(x[test]) @ np.eye(design.outputs)[twin.classes_])
+        if design.has_classes:
+            twin = Knn(k=k).estimator(0, len(train)).fit(x[train], design.y[train])
+            expected.append(twin.predict_proba(x[test]) @ np.eye(design.outputs)[twin.classes_])
+        else:
+            twin = Knn(k=k).regressor(0, len(train)).fit(x[train], design.y[train, None])
+            expected.append(twin.predict(x[test]))
         gaps = np.sort(cdist(x[test], x[train], "sqeuclidean"))
         gaps = np.pad(gaps, ((0, 0), (0, k)), constant_values=np.inf)
         clear.append((gaps[:, k] > gaps[:, k - 1] * 1.001) | (len(train) <= k))
     clear = np.concatenate(clear)
-    np.testing.assert_allclose(risks[clear], np.concatenate(expected)[clear], atol=1e-6)
+    np.testing.assert_allclose(risks[clear], np.concatenate(expected)[clear], rtol=1e-6, atol=1e-6)
     return clear.mean()
 
 
-@settings(max_examples=80, deadline=None, derandomize=True)
+@settings(max_examples=120, deadline=None, derandomize=True)
 @given(
     rows=st.integers(30, 200),
     columns=st.sampled_from([1, 2, 7, 64, 65, 66, 301]),
-    classes=st.integers(2, 9),
+    classes=st.none() | st.integers(2, 9),
     k=st.integers(1, 40),
     count=st.integers(2, 7),
     partition=st.booleans(),
 )
-def test_probabilities_are_sklearns(rows, columns, classes, k, count, partition):
-    design = blobs(rows, columns, classes, seed=rows)
+def test_probabilities_and_amounts_are_sklearns(rows, columns, classes, k, count, partition):
+    design = blobs(rows, columns, classes, seed=rows) if classes else amounts(rows, columns, rows)
     splits = folds(design, count)
     if not partition:
         splits = [Split(train[2:], np.append(test, train[:3])) for train, test in splits]
@@ -46,8 +50,8 @@ def test_probabilities_are_sklearns(rows, columns, classes, k, count, partition)
 
 
 @pytest.mark.parametrize("k", [1, 5, 100])
-def test_tall_tables_match_sklearn(k):
-    design = blobs(2_500, 4, 3)
+@pytest.mark.parametrize("design", [blobs(2_500, 4, 3), amounts(1_000, 4)])
+def test_tall_tables_match_sklearn(design, k):
     assert compare_with_sklearn(design, folds(design), k) > 0.5
 
 
@@ -78,3 +82,11 @@ def test_memory_is_far_below_a_table_of_distances():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20_000 * 500
+
+
+@pytest.mark.parametrize("design", [amounts(), times(competing=0.3)])
+def test_each_fold_averages_what_a_model_of_its_training_rows_does(design):
+    splits, x = folds(design, 3), design.x.astype(float)
+    expected = [Knn().fit(design.take(train), 0).predict(x[test]) for train, test in splits]
+    [found] = Knn().scorer(design, splits, 0)(everything(design))
+    np.testing.assert_allclose(found, np.concatenate(expected), rtol=1e-4)

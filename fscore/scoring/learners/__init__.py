@@ -7,6 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from fscore.scoring.learners.additive import Additive, Ensemble
 from fscore.scoring.learners.base import Learner
+from fscore.scoring.learners.linear import Cox, Ridge
 from fscore.scoring.learners.twinned import (
     AdaBoost,
     Bagging,
@@ -23,6 +24,7 @@ __all__ = [
     "Additive",
     "AnyLearner",
     "Bagging",
+    "Cox",
     "Custom",
     "DecisionTree",
     "Ensemble",
@@ -30,11 +32,22 @@ __all__ = [
     "Learner",
     "Logistic",
     "RandomForest",
+    "Ridge",
     "Svm",
     "UsedLearner",
 ]
 
 AnyLearner = (
-    Additive | Ensemble | Knn | Logistic | RandomForest | Svm | DecisionTree | AdaBoost | Bagging
+    Additive
+    | Ensemble
+    | Knn
+    | Logistic
+    | Ridge
+    | Cox
+    | RandomForest
+    | Svm
+    | DecisionTree
+    | AdaBoost
+    | Bagging
 )
 UsedLearner = AnyLearner | SkipJsonSchema[Custom]

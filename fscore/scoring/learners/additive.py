@@ -7,7 +7,8 @@ from pydantic import Field
 
 from fscore.arrays import Bools, Floats
 from fscore.scoring.design import Design, Scorer, Split
-from fscore.scoring.learners.base import Learner
+from fscore.scoring.learners.base import EVERY_TASK, Learner
+from fscore.scoring.learners.linear import Cox, Ridge
 from fscore.scoring.learners.twinned import Logistic
 from fscore.scoring.predictors.average import Average, blend
 from fscore.scoring.predictors.curves import AdditiveCurves
@@ -17,13 +18,19 @@ MAX_DEPTH = 12
 MAX_DRAWS = 4_000
 """Each tree grows on a sample of at most this many rows, which bounds the model's size."""
 SEARCH_TREES = 30
+_STAND_INS = {
+    "classification": Logistic(c=0.1),
+    "regression": Ridge(penalty=10),
+    "survival": Cox(penalty=10),
+}
 
 Variance = Annotated[float, Field(ge=1e-3, le=1e4)]
 
 
 class Additive(Learner):
-    """Penalised logistic regression with a smooth curve for each numeric column."""
+    """Penalised logistic, linear or Cox regression with a smooth curve for each numeric column."""
 
+    tasks: ClassVar[frozenset[str]] = EVERY_TASK
     votes: ClassVar[bool] = False
     has_equation: ClassVar[bool] = True
     search_rows: ClassVar[int] = 10_000
@@ -31,7 +38,8 @@ class Additive(Learner):
 
     name: Literal["additive"] = "additive"
     variance: Variance = 2.0
-    """The prior variance of the log-odds, which the columns share. Less gives flatter curves."""
+    """The prior variance that the columns share: of the log-odds, of the log hazard, or of the
+    amount in units of its noise's variance. Less gives flatter curves."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
         from fscore.scoring.solvers.additive import additive_scorer
@@ -43,14 +51,14 @@ class Additive(Learner):
 
         return fit_additive(design, self.variance)
 
-    @property
-    def stand_in(self) -> Learner:
-        return Logistic(c=0.1)
+    def stand_in(self, task: str) -> Learner:
+        return _STAND_INS[task]
 
 
 class Ensemble(Learner):
-    """The weighted mean of the risks from `additive` and from a random forest."""
+    """The weighted mean of the predictions from `additive` and from a random forest."""
 
+    tasks: ClassVar[frozenset[str]] = EVERY_TASK
     search_rows: ClassVar[int] = Additive.search_rows
     fit_rows: ClassVar[int] = Additive.fit_rows
 
@@ -90,9 +98,8 @@ class Ensemble(Learner):
             tree_share=self.tree_share,
         )
 
-    @property
-    def stand_in(self) -> Learner:
-        return self.additive.stand_in
+    def stand_in(self, task: str) -> Learner:
+        return _STAND_INS[task]
 
     def _growth(self, trees: int) -> Growth:
         # With no choice of column, a panel of three would gain from any fourth.

@@ -8,6 +8,9 @@ from fscore.schema import Record
 from fscore.scoring.design import Design, Scorer, Split
 from fscore.scoring.predictors.base import Predictor
 
+CLASSES_OR_AMOUNTS = frozenset({"classification", "regression"})
+EVERY_TASK = CLASSES_OR_AMOUNTS | {"survival"}
+
 
 class Learner(Record):
     """A way to fit a model. The first line of a subclass's docstring is its public summary."""
@@ -25,13 +28,12 @@ class Learner(Record):
 
     @abstractmethod
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        """What a search calls to get each mask's out-of-fold probabilities."""
+        """What a search calls to get each mask's out-of-fold predictions."""
 
     @abstractmethod
     def fit(self, design: Design, seed: int) -> Predictor:
         """The model itself, on rows of at least two strata."""
 
-    @property
-    def stand_in(self) -> "Learner":
+    def stand_in(self, task: str) -> "Learner":
         """A learner that judges a panel's size much as this one does, in less time."""
         return self

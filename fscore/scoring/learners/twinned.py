@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -12,12 +13,13 @@ from fscore.arrays import Floats, Targets
 from fscore.errors import InputError
 from fscore.scoring import export
 from fscore.scoring.design import Design, Scorer, Split
-from fscore.scoring.learners.base import Learner
+from fscore.scoring.learners.base import CLASSES_OR_AMOUNTS, EVERY_TASK, Learner
 from fscore.scoring.predictors.base import Predictor
 from fscore.scoring.predictors.foreign import Foreign
 from fscore.scoring.predictors.linear import Linear
-from fscore.scoring.predictors.neighbours import MAX_K, Neighbours
+from fscore.scoring.predictors.neighbours import MAX_K, NeighbourMeans, Neighbours
 from fscore.scoring.solvers.growth import Growth
+from fscore.scoring.solvers.tallies import Tallies
 
 
 class Twinned(Learner):
@@ -26,12 +28,23 @@ class Twinned(Learner):
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
         from fscore.scoring.solvers.generic import GenericScorer
 
-        return GenericScorer(design, splits, lambda rows: self.estimator(seed, rows))
+        twin = self.estimator if design.has_classes else self.regressor
+        return GenericScorer(design, splits, partial(twin, seed))
 
     def fit(self, design: Design, seed: int) -> Predictor:
+        if not design.has_classes:
+            return self.fit_amounts(design, seed)
         twin = self.estimator(seed, len(design.y))
         twin.fit(design.x, design.y)
         return self.export(twin, design.x, design.y, design.outputs)
+
+    def fit_amounts(self, design: Design, seed: int) -> Predictor:
+        """The model of an outcome that is not classes, if `tasks` has one."""
+        raise NotImplementedError
+
+    def regressor(self, seed: int, rows: int) -> Any:
+        """The unfitted twin for an amount, if `tasks` has regression."""
+        raise NotImplementedError
 
     @abstractmethod
     def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
@@ -43,8 +56,9 @@ class Twinned(Learner):
 
 
 class Knn(Twinned):
-    """The vote of the k nearest rows, by Euclidean distance."""
+    """The vote or the mean of the k nearest rows, by Euclidean distance."""
 
+    tasks: ClassVar[frozenset[str]] = EVERY_TASK
     search_rows: ClassVar[int] = 8_000
 
     name: Literal["knn"] = "knn"
@@ -64,6 +78,16 @@ class Knn(Twinned):
     def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
         return Neighbours(k=twin.n_neighbors, outputs=outputs, rows=x, labels=y)
 
+    def fit_amounts(self, design: Design, seed: int) -> Predictor:
+        centre, gaps = Tallies.of(design, np.arange(len(design.y)))
+        k, link = min(self.k, len(gaps)), design.outcome.mean_link
+        return NeighbourMeans(k=k, rows=design.x, link=link, offsets=centre, tallies=gaps)
+
+    def regressor(self, seed: int, rows: int) -> Any:
+        from sklearn.neighbors import KNeighborsRegressor
+
+        return KNeighborsRegressor(min(self.k, rows), algorithm="brute")
+
 
 class Logistic(Twinned):
     """Logistic regression with a ridge penalty; multinomial past two classes."""
@@ -78,9 +102,9 @@ class Logistic(Twinned):
     """The inverse strength of the penalty: smaller values shrink the coefficients more."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        from fscore.scoring.solvers.logistic import LogisticScorer
+        from fscore.scoring.solvers.linear.tasks import linear_scorer
 
-        return LogisticScorer(design, splits, self.c)
+        return linear_scorer(design, splits, 1 / self.c)
 
     def estimator(self, seed: int, rows: int) -> Any:
         from sklearn.linear_model import LogisticRegression
@@ -94,6 +118,7 @@ class Logistic(Twinned):
 class RandomForest(Twinned):
     """The mean of trees grown on bootstrap samples, each split from a few random columns."""
 
+    tasks: ClassVar[frozenset[str]] = EVERY_TASK
     search_rows: ClassVar[int] = 3_000
     fit_rows: ClassVar[int] = 100_000
 
@@ -108,20 +133,33 @@ class RandomForest(Twinned):
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
         from fscore.scoring.solvers.forest import ForestScorer
 
-        return ForestScorer(design, splits, Growth(self.trees, self.max_depth, self.min_leaf), seed)
+        return ForestScorer(design, splits, self._growth, seed)
 
     def estimator(self, seed: int, rows: int) -> Any:
         from sklearn.ensemble import RandomForestClassifier
 
-        return RandomForestClassifier(
-            self.trees,
-            max_depth=self.max_depth,
-            min_samples_leaf=self.min_leaf,
-            random_state=_state(seed),
-        )
+        return RandomForestClassifier(**self._options(seed))
 
     def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
         return export.averaged_trees(twin, outputs)
+
+    def fit_amounts(self, design: Design, seed: int) -> Predictor:
+        from fscore.scoring.solvers.forest import BinnedDesign
+
+        return BinnedDesign(design).fit(self._growth, seed)
+
+    def regressor(self, seed: int, rows: int) -> Any:
+        from sklearn.ensemble import RandomForestRegressor
+
+        return RandomForestRegressor(max_features=1 / 3, **self._options(seed))
+
+    @property
+    def _growth(self) -> Growth:
+        return Growth(self.trees, self.max_depth, self.min_leaf)
+
+    def _options(self, seed: int) -> dict[str, int]:
+        limits = {"max_depth": self.max_depth, "min_samples_leaf": self.min_leaf}
+        return limits | {"n_estimators": self.trees, "random_state": _state(seed)}
 
 
 class Svm(Twinned):
@@ -147,8 +185,18 @@ class Svm(Twinned):
         return export.support_vectors(twin, x, outputs)
 
 
-class DecisionTree(Twinned):
-    """One tree of Gini splits."""
+class _TwinnedTrees(Twinned):
+    tasks: ClassVar[frozenset[str]] = CLASSES_OR_AMOUNTS
+
+    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
+        return export.averaged_trees(twin, outputs)
+
+    def fit_amounts(self, design: Design, seed: int) -> Predictor:
+        return export.regression_trees(self.regressor(seed, len(design.y)).fit(design.x, design.y))
+
+
+class DecisionTree(_TwinnedTrees):
+    """One tree, split by Gini impurity or by squared error."""
 
     search_rows: ClassVar[int] = 5_000
     fit_rows: ClassVar[int] = 200_000
@@ -166,8 +214,13 @@ class DecisionTree(Twinned):
             max_depth=self.max_depth, min_samples_leaf=self.min_leaf, random_state=_state(seed)
         )
 
-    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
-        return export.averaged_trees(twin, outputs)
+    def regressor(self, seed: int, rows: int) -> Any:
+        from sklearn.tree import DecisionTreeRegressor
+
+        from fscore.scoring.solvers.generic import standardised
+
+        limits = {"max_depth": self.max_depth, "min_samples_leaf": self.min_leaf}
+        return standardised(DecisionTreeRegressor(random_state=_state(seed), **limits))
 
 
 class AdaBoost(Twinned):
@@ -189,7 +242,7 @@ class AdaBoost(Twinned):
         return export.boosted_trees(twin, outputs)
 
 
-class Bagging(Twinned):
+class Bagging(_TwinnedTrees):
     """The mean of full trees grown on bootstrap samples."""
 
     name: Literal["bagging"] = "bagging"
@@ -201,12 +254,18 @@ class Bagging(Twinned):
 
         return BaggingClassifier(n_estimators=self.trees, random_state=_state(seed))
 
-    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
-        return export.averaged_trees(twin, outputs)
+    def regressor(self, seed: int, rows: int) -> Any:
+        from sklearn.ensemble import BaggingRegressor
+
+        from fscore.scoring.solvers.generic import standardised
+
+        return standardised(BaggingRegressor(n_estimators=self.trees, random_state=_state(seed)))
 
 
 class Custom(Twinned):
-    """A classifier object given in Python. It is never stored or sent."""
+    """A classifier or a regressor given in Python. It is never stored or sent."""
+
+    tasks: ClassVar[frozenset[str]] = CLASSES_OR_AMOUNTS
 
     name: Literal["custom"] = "custom"
     model: SkipJsonSchema[Any] = Field(None, exclude=True)
@@ -221,6 +280,32 @@ class Custom(Twinned):
         return model
 
     def estimator(self, seed: int, rows: int) -> Any:
+        from fscore.scoring.solvers.generic import PlattScaled
+
+        copy = self._copy(seed)
+        return copy if hasattr(copy, "predict_proba") else PlattScaled(copy)
+
+    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
+        return Foreign(estimator=twin, classes=np.unique(y), outputs=outputs)
+
+    def regressor(self, seed: int, rows: int) -> Any:
+        from sklearn.base import BaseEstimator, is_classifier
+
+        copy = self._copy(seed)
+        if isinstance(copy, BaseEstimator) and is_classifier(copy):
+            raise InputError(
+                "unsupported_classifier",
+                f"classifier: the target is an amount, and {type(copy).__name__} predicts "
+                "classes. Give a regressor, or name a learner such as `linear`.",
+            )
+        return copy
+
+    def fit_amounts(self, design: Design, seed: int) -> Predictor:
+        twin = self.regressor(seed, len(design.y))
+        twin.fit(design.x, design.y)
+        return Foreign(estimator=twin, classes=None, outputs=1)
+
+    def _copy(self, seed: int) -> Any:
         from fscore.scoring.solvers.generic import adopt
 
         if self.model is None:
@@ -230,9 +315,6 @@ class Custom(Twinned):
                 "give that object again, or name a classifier such as `logistic`",
             )
         return adopt(self.model, _state(seed))
-
-    def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
-        return Foreign(estimator=twin, classes=np.unique(y), outputs=outputs)
 
 
 def _state(seed: int) -> int:

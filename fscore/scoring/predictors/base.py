@@ -8,7 +8,10 @@ from fscore.schema import Record
 
 
 class Equation(NamedTuple):
-    """Log-odds that are a weighted sum of segments: design columns, each held between limits."""
+    """A weighted sum of segments, which are design columns that are each held between limits.
+
+    It is the log-odds, the amount, or the log of the cumulative hazard at the horizon.
+    """
 
     weights: Floats
     """Outputs by segments."""
@@ -43,5 +46,10 @@ class Predictor(Record):
         return sum(getattr(part, "nbytes", 0) for _, part in self) * 4 // 3
 
     def equation(self) -> Equation | None:
-        """If its log-odds are a sum with a term for each column."""
+        """If it is the link of a sum with a term for each column."""
         return None
+
+
+def link_width(link: str, outputs: int) -> int:
+    """How many numbers a link turns into so many outputs."""
+    return 2 * outputs if link == "hazard" else outputs

@@ -11,7 +11,7 @@ from fscore.stored_arrays import Indices, Vector, require, within
 
 
 class AdditiveCurves(Predictor):
-    """Each design column has a curve of straight segments, and the log-odds are their sum.
+    """Each design column has a curve of straight segments, and the prediction is their sum's link.
 
     A segment is its column's value, held between `low` and `high`. `linear` weighs the segments.
     """

@@ -1,4 +1,4 @@
-"""The predictor of logistic regression."""
+"""The predictor of logistic, linear and Cox regression."""
 
 from typing import Any, Literal, Self
 
@@ -6,15 +6,17 @@ import numpy as np
 
 from fscore.arrays import Floats, Ints
 from fscore.outcomes.classification.probabilities import NEVER, widen
-from fscore.outcomes.links import softmax
+from fscore.outcomes.links import LINKS
 from fscore.scoring.predictors.base import Equation, Predictor
 from fscore.stored_arrays import Matrix, Vector, require
 
 
 class Linear(Predictor):
-    """Probabilities are `softmax(weights @ x + intercepts)`."""
+    """A prediction is `link(weights @ x + intercepts)`."""
 
     kind: Literal["linear"] = "linear"
+    link: Literal["softmax", "identity", "cloglog"] = "softmax"
+    """With `cloglog`, the intercept is the baseline's log cumulative hazard at the horizon."""
     weights: Matrix
     """Outputs by design columns."""
     intercepts: Vector
@@ -32,8 +34,8 @@ class Linear(Predictor):
 
     def predict(self, x: Floats) -> Floats:
         # BLAS would round a row differently in batches of different sizes.
-        log_odds = np.einsum("ij,kj->ik", np.ascontiguousarray(x), self.weights)
-        return softmax(log_odds + self.intercepts)
+        sums = np.einsum("ij,kj->ik", np.ascontiguousarray(x), self.weights)
+        return LINKS[self.link](sums + self.intercepts)
 
     def check(self, columns: int, outputs: int) -> None:
         shapes = self.weights.shape, self.intercepts.shape

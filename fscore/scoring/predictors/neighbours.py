@@ -1,4 +1,4 @@
-"""The predictor of k nearest neighbours, which is its training rows."""
+"""The predictors of k nearest neighbours, which are their training rows."""
 
 from functools import cached_property
 from typing import ClassVar, Literal
@@ -6,8 +6,16 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from fscore.arrays import Floats, Ints
-from fscore.scoring.predictors.base import Predictor
-from fscore.stored_arrays import PackedIndices, PackedMatrix, require, within
+from fscore.outcomes.links import LINKS
+from fscore.scoring.predictors.base import Predictor, link_width
+from fscore.stored_arrays import (
+    PackedIndices,
+    PackedMatrix,
+    PackedSingleMatrix,
+    Vector,
+    require,
+    within,
+)
 
 MAX_K = 100
 _BLOCKS_PER_NEIGHBOUR = 16
@@ -15,39 +23,21 @@ _ROUNDING = 1e-11
 """More than a matrix product can be off by, relative to the squares that it adds."""
 
 
-class Neighbours(Predictor):
-    """The share of each class among the `k` rows that are nearest by Euclidean distance."""
+class _Nearest(Predictor):
+    """Finds the `k` rows that are nearest by Euclidean distance. Of equal ones, the earlier."""
 
     holds_rows: ClassVar[bool] = True
 
-    kind: Literal["neighbours"] = "neighbours"
     k: int
-    outputs: int
     rows: PackedMatrix
-    labels: PackedIndices
-    ties: Literal["earlier", "scikit-learn"] = "earlier"
-    """Which of several equally distant rows vote. The jobs of release 0.1.0 left that to
-    scikit-learn, whose choice no other code can repeat."""
 
     @property
     def cells_per_row(self) -> int:
         return len(self.rows) // 4
 
-    def predict(self, x: Floats) -> Floats:
-        if self.ties == "earlier":
-            nearest = self._nearest(x)
-        else:
-            from sklearn.neighbors import NearestNeighbors
-
-            search = NearestNeighbors(n_neighbors=self.k, algorithm="brute").fit(self.rows)
-            nearest = search.kneighbors(x, return_distance=False)
-        shares: Floats = (self.labels[nearest, None] == np.arange(self.outputs)).mean(axis=1)
-        return shares
-
-    def check(self, columns: int, outputs: int) -> None:
-        require(self.rows.shape == (len(self.labels), columns), "the rows do not fit the columns")
-        require(self.outputs == outputs and within(self.labels, outputs), "a label is unknown")
-        require(1 <= self.k <= min(len(self.rows), MAX_K), "k is out of range")
+    def _check_rows(self, count: int, columns: int) -> None:
+        require(self.rows.shape == (count, columns), "the rows do not fit the columns")
+        require(1 <= self.k <= min(count, MAX_K), "k is out of range")
 
     def _nearest(self, x: Floats) -> Ints:
         """A matrix product finds a short list quickly. Its rounding must not decide the order."""
@@ -73,3 +63,48 @@ class Neighbours(Predictor):
         crowded = whole_rows[order[self.k :]] == whole_rows[order[: len(order) - self.k]]
         places = np.delete(np.arange(len(order)), order[self.k :][crowded])
         return self.rows[places], np.square(self.rows[places]).sum(axis=1), places
+
+
+class Neighbours(_Nearest):
+    """The share of each class among the nearest rows."""
+
+    kind: Literal["neighbours"] = "neighbours"
+    outputs: int
+    labels: PackedIndices
+    ties: Literal["earlier", "scikit-learn"] = "earlier"
+    """Which of several equally distant rows vote. The jobs of release 0.1.0 left that to
+    scikit-learn, whose choice no other code can repeat."""
+
+    def predict(self, x: Floats) -> Floats:
+        if self.ties == "earlier":
+            nearest = self._nearest(x)
+        else:
+            from sklearn.neighbors import NearestNeighbors
+
+            search = NearestNeighbors(n_neighbors=self.k, algorithm="brute").fit(self.rows)
+            nearest = search.kneighbors(x, return_distance=False)
+        shares: Floats = (self.labels[nearest, None] == np.arange(self.outputs)).mean(axis=1)
+        return shares
+
+    def check(self, columns: int, outputs: int) -> None:
+        self._check_rows(len(self.labels), columns)
+        require(self.outputs == outputs and within(self.labels, outputs), "a label is unknown")
+
+
+class NeighbourMeans(_Nearest):
+    """The link of `offsets` plus the mean tallies of the nearest rows."""
+
+    kind: Literal["neighbour_means"] = "neighbour_means"
+    link: Literal["identity", "hazard"]
+    offsets: Vector
+    tallies: PackedSingleMatrix
+
+    def predict(self, x: Floats) -> Floats:
+        # With the neighbours last, every row is summed in one order, whatever the batch.
+        near = self.tallies.T.take(self._nearest(x), axis=1).astype(float)
+        return LINKS[self.link](near.mean(axis=2).T + self.offsets)
+
+    def check(self, columns: int, outputs: int) -> None:
+        self._check_rows(len(self.tallies), columns)
+        widths = {self.tallies.shape[1], len(self.offsets)}
+        require(widths == {link_width(self.link, outputs)}, "the tallies do not fit the outcome")

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from fscore.arrays import Floats, Ints
-from fscore.outcomes.links import softmax
-from fscore.scoring.predictors.base import Predictor
+from fscore.outcomes.links import LINKS
+from fscore.scoring.predictors.base import Predictor, link_width
 from fscore.stored_arrays import (
     PackedIndices,
     PackedSingleMatrix,
@@ -46,8 +46,8 @@ class Trees(Predictor):
     """
 
     kind: Literal["trees"] = "trees"
-    link: Literal["identity", "softmax"] = "identity"
-    """Whether that sum is the prediction, or its log-odds."""
+    link: Literal["identity", "softmax", "hazard"] = "identity"
+    """From that sum to the prediction."""
     offsets: Vector
     roots: PackedIndices
     column: PackedIndices
@@ -57,7 +57,7 @@ class Trees(Predictor):
     left: PackedIndices
     right: PackedIndices
     leaves: PackedSingleMatrix
-    """Leaves, in the order of their nodes, by outputs."""
+    """Leaves, in the order of their nodes, by the numbers that the link takes."""
 
     @classmethod
     def of(
@@ -104,7 +104,7 @@ class Trees(Predictor):
         self._descend(cells, starts.ravel(), slots.ravel(), self._depth)
         # With the trees last, every row is summed in one order, whatever the batch.
         sums: Floats = steps.value.take(slots.T, axis=1, mode="wrap").sum(axis=2).T + self.offsets
-        return softmax(sums) if self.link == "softmax" else sums
+        return LINKS[self.link](sums)
 
     def check(self, columns: int, outputs: int) -> None:
         nodes, inner = len(self.column), np.flatnonzero(self.column != LEAF)
@@ -112,7 +112,8 @@ class Trees(Predictor):
         require(sizes == {nodes} and len(self.roots), "the trees' parts differ in length")
         require(within(self.column[inner], columns), "a tree tests a column that does not exist")
         shapes = self.leaves.shape, self.offsets.shape
-        require(shapes == ((nodes - len(inner), outputs), (outputs,)), "the leaves do not fit")
+        width = link_width(self.link, outputs)
+        require(shapes == ((nodes - len(inner), width), (width,)), "the leaves do not fit")
         left, right = self.left[inner], self.right[inner]
         require((left > inner).all() and (right > inner).all(), "a tree leads round in a circle")
         reached = np.sort(np.concatenate([self.roots, left, right]))

@@ -1,32 +1,26 @@
-"""The additive model: ridge logistic regression on the splines of a design."""
+"""The additive model: the outcome's penalised linear model on the splines of a design."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from fscore.arrays import Bools, Floats
 from fscore.scoring.design import Design, Scorer, Split
 from fscore.scoring.predictors.curves import AdditiveCurves
 from fscore.scoring.predictors.linear import Linear
-from fscore.scoring.solvers.logistic import LogisticScorer
+from fscore.scoring.solvers.linear.tasks import fit_linear, linear_scorer
 from fscore.scoring.solvers.splines import SHAPES, Splines
 
 
 def additive_scorer(design: Design, splits: Sequence[Split], variance: float) -> Scorer:
     trained = np.zeros(len(design.y), bool)
     trained[np.concatenate([split.train for split in splits])] = True
-    logistic = LogisticScorer(Splines(design.x[trained]).expand(design), splits, variance)
-
-    def score(masks: Bools) -> Floats:
-        return logistic(masks, divisors=masks.sum(axis=1))
-
-    return score
+    curved = Splines(design.x[trained]).expand(design)
+    return linear_scorer(curved, splits, 1 / variance, per_feature=True)
 
 
 def fit_additive(design: Design, variance: float) -> AdditiveCurves:
-    splines, rows = Splines(design.x), np.arange(len(design.y))
-    c = variance / design.features
-    fitted = LogisticScorer(splines.expand(design), [Split(rows, rows[:0])], c).fit()
+    splines = Splines(design.x)
+    fitted = fit_linear(splines.expand(design), design.features / variance)
 
     numeric, places, knots = splines.numeric, splines.places[:-1], splines.knots.astype(float)
     by_shape = fitted.weights[:, places[numeric] + np.arange(SHAPES)[:, None]]
@@ -39,6 +33,7 @@ def fit_additive(design: Design, variance: float) -> AdditiveCurves:
         low=np.r_[knots[knot, column], splines.lowest[~numeric]],
         high=np.r_[knots[knot + 1, column], splines.highest[~numeric]],
         linear=Linear(
+            link=fitted.link,
             weights=np.hstack([slopes[:, knot, column], fitted.weights[:, places[~numeric]]]),
             intercepts=fitted.intercepts + at_zero,
         ),

@@ -1,4 +1,4 @@
-"""Scoring with any scikit-learn classifier, refitted for every mask and split."""
+"""Scoring with any scikit-learn classifier or regressor, refitted for every mask and split."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.scoring.design import Design, Split
@@ -19,7 +21,7 @@ class GenericScorer:
     design: Design
     splits: Sequence[Split]
     estimator: Callable[[int], Any]
-    """Makes an unfitted classifier for a number of training rows."""
+    """Makes an unfitted model for a number of training rows."""
 
     def __call__(self, masks: Bools) -> Floats:
         tested = sum(len(split.test) for split in self.splits)
@@ -32,10 +34,17 @@ class GenericScorer:
 
     def _predict(self, x: Floats, split: Split) -> Floats:
         known, y = x[split.train], self.design.y[split.train]
+        # Some models refuse one class or constant columns; the priors are all there is then.
+        learnable = len(split.test) and (y != y[0]).any() and (known != known[0]).any()
+        if not self.design.has_classes:
+            if not learnable:
+                return np.full((len(split.test), 1), y.mean())
+            model = self.estimator(len(y))
+            model.fit(known, y)
+            return np.reshape(model.predict(x[split.test]), (-1, 1))
         counts = np.bincount(y, minlength=self.design.outputs)
         risks: Floats = np.tile(counts / len(y), (len(split.test), 1))
-        # Some classifiers refuse one class or constant columns; the priors are all there is then.
-        if len(split.test) and counts.max() < len(y) and (known != known[0]).any():
+        if learnable:
             model = self.estimator(len(y)).fit(known, y)
             risks[:, counts > 0] = model.predict_proba(x[split.test])
         return risks
@@ -76,9 +85,14 @@ class Boosted(AdaBoostClassifier):  # type: ignore[misc]
 
 
 def adopt(model: Any, seed: int) -> Any:
-    """An unfitted copy of a user's classifier that repeats its results and gives probabilities."""
+    """An unfitted copy of a user's model that repeats its results."""
     copy = clone(model, safe=False)
     if hasattr(copy, "get_params"):
         unset = (name for name, value in copy.get_params().items() if value is None)
         copy.set_params(**{name: seed for name in unset if name.endswith("random_state")})
-    return copy if hasattr(copy, "predict_proba") else PlattScaled(copy)
+    return copy
+
+
+def standardised(regressor: Any) -> Any:
+    """Fitted to z-scores, because a tree stops splitting where the variance is tiny."""
+    return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)

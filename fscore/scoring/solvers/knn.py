@@ -6,18 +6,22 @@ computed once, in registers, and offered to the rows of both, so no table of dis
 A candidate is one integer key: the leading bits of its squared distance as a float, then its
 place in the order of arrival, then its class. The k smallest keys are kept by `min` and `max`
 alone. Rows arrive shuffled, so among equally distant ones neither class nor file order decides.
+
+Other outcomes have no class. There the places in the keys tell which rows the neighbours are.
 """
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.compiled import lanes
 from fscore.compiled.kernel import inlined, kernel
 from fscore.compiled.lanes import LANES, aligned, load, store
 from fscore.scoring.design import Design, Split
+from fscore.scoring.solvers.tallies import SplitTallies
 
 _FAR = 2**31 - 1
 """The key of a row that may not vote."""
@@ -42,6 +46,8 @@ class _Layout(NamedTuple):
     outputs: Ints
     voters: Ints
     """For each slot that is predicted (they come first): its row of the result, and its k."""
+    tallies: Floats
+    """Fold, slot, tally: what the neighbours of that fold's rows average. Empty for classes."""
     label_bits: int
     tag_bits: int
 
@@ -51,20 +57,23 @@ class KnnScorer:
         rng = np.random.default_rng(seed)
         tests = [split.test for split in splits]
         starts = np.cumsum([0, *map(len, tests)])
+        self._tallies = None if design.has_classes else SplitTallies(design, splits)
+        gaps = self._tallies.gaps if self._tallies else np.empty((0, len(design.y), 0), np.float32)
         if _is_partition(splits):
-            self._layouts = [_lay_out(design, tests, range(starts[-1]), k, rng)]
+            self._layouts = [_lay_out(design, tests, gaps, range(starts[-1]), k, rng)]
         else:
             self._layouts = [
-                _lay_out(design, [split.test, split.train], range(start, end), k, rng)
-                for split, start, end in zip(splits, starts, starts[1:], strict=False)
+                _lay_out(design, [test, train], gaps[s : s + 1], range(*starts[s : s + 2]), k, rng)
+                for s, (train, test) in enumerate(splits)
             ]
-        self._k, self._owners, self._shape = k, design.owners, (starts[-1], design.outputs)
+        self._k, self._owners = k, design.owners
+        self._shape = starts[-1], gaps.shape[2] or design.outputs
 
     def __call__(self, masks: Bools) -> Floats:
-        risks = np.zeros((len(masks), *self._shape), np.float32)
+        means = np.zeros((len(masks), *self._shape), np.float32)
         for layout in self._layouts:
-            _score(np.ascontiguousarray(masks), self._owners, layout, self._k, risks)
-        return risks
+            _score(np.ascontiguousarray(masks), self._owners, layout, self._k, means)
+        return self._tallies.predict(means) if self._tallies else means
 
 
 def _is_partition(splits: Sequence[Split]) -> bool:
@@ -74,7 +83,7 @@ def _is_partition(splits: Sequence[Split]) -> bool:
 
 
 def _lay_out(
-    design: Design, parts: list[Ints], outputs: range, k: int, rng: np.random.Generator
+    design: Design, parts: list[Ints], tallies: Floats, outputs: range, k: int, rng: Generator
 ) -> _Layout:
     sizes = np.array([len(part) for part in parts])
     folds = np.repeat(np.arange(len(parts), dtype=np.int32), sizes)
@@ -84,7 +93,8 @@ def _lay_out(
     table = lanes.by_column(design.x, slots)
     lows = table.min(axis=(1, 2))
     label_bits = (int(design.outputs) - 1).bit_length()
-    tags = (k + np.arange(len(slots)) % LANES) << label_bits | design.y[slots]
+    tags = (k + np.arange(len(slots)) % LANES) << label_bits
+    tags |= 0 if len(tallies) else design.y[slots]
     tags[len(order) :] = _FAR
     return _Layout(
         table,
@@ -94,6 +104,7 @@ def _lay_out(
         tags.astype(np.int32).reshape(-1, LANES),
         outputs.start + order[: len(outputs)],
         np.minimum(k, len(order) - sizes[folds[: len(outputs)]]),
+        tallies.take(slots, axis=1),
         label_bits,
         label_bits + (k + LANES - 1).bit_length(),
     )
@@ -103,7 +114,8 @@ def _lay_out(
 def _score(masks: Bools, owners: Ints, layout: _Layout, k: int, risks: Floats) -> None:
     tiles = len(layout.folds)
     columns = np.empty(len(owners), np.int64)
-    nearest = aligned(tiles * k * LANES).view(np.int32).reshape(tiles, k, LANES)
+    held = aligned(2 * tiles * k * LANES).view(np.int32).reshape(2, tiles, k, LANES)
+    nearest, slots = held[0], held[1]
     room = aligned(0)
     for number in range(len(masks)):
         width = _chosen_columns(masks[number], owners, columns)
@@ -117,12 +129,15 @@ def _score(masks: Bools, owners: Ints, layout: _Layout, k: int, risks: Floats) -
             for step in range(steps):
                 for tile in range(tiles):
                     store(panel, (tile, step), load(layout.table, (columns[step], tile)))
-            _search(panel, layout, nearest)
+            _search(panel, layout, nearest, slots)
         else:
             pairs = panel.view(np.int32)
             _round(layout, columns[:width], pairs)
-            _search(pairs, layout, nearest)
-        _vote(layout, nearest, risks[number])
+            _search(pairs, layout, nearest, slots)
+        if len(layout.tallies):
+            _average(layout, slots, risks[number])
+        else:
+            _vote(layout, nearest, risks[number])
 
 
 @inlined
@@ -153,7 +168,7 @@ def _round(layout: _Layout, columns: Ints, pairs: Ints) -> None:
 
 
 @inlined
-def _search(panel: Any, layout: _Layout, nearest: Ints) -> None:
+def _search(panel: Any, layout: _Layout, nearest: Ints, slots: Ints) -> None:
     folds = layout.folds
     asking = (len(layout.outputs) + LANES - 1) // LANES
     for ours in range(asking):
@@ -177,6 +192,10 @@ def _search(panel: Any, layout: _Layout, nearest: Ints) -> None:
             if ours < theirs < asking:
                 lanes.transpose(distances)
                 _offer(distances, layout, ours, theirs, nearest)
+            if len(layout.tallies):
+                _trace(theirs, layout.tag_bits, nearest[ours], slots[ours])
+                if ours < theirs < asking:
+                    _trace(ours, layout.tag_bits, nearest[theirs], slots[theirs])
 
 
 @inlined
@@ -192,6 +211,30 @@ def _offer(distances: Any, layout: _Layout, source: int, target: int, nearest: I
         for row in range(LANES):
             held, keys[row] = min(held, keys[row]), max(held, keys[row])
         store(nearest, (target, rank), held)
+
+
+@inlined
+def _trace(source: int, tag_bits: int, nearest: Ints, slots: Ints) -> None:
+    """After an offer from tile `source`, move each neighbour's slot to its new rank."""
+    k = len(nearest)
+    for rank in range(k - 1, -1, -1):
+        place = load(nearest, rank) & (1 << tag_bits) - 1
+        slot = place + (source * LANES - k)
+        for before in range(max(rank - LANES, 0), rank + 1):
+            slot = lanes.where_equal(place, before, load(slots, before), slot)
+        store(slots, rank, slot)
+
+
+@inlined
+def _average(layout: _Layout, slots: Ints, means: Floats) -> None:
+    for slot in range(len(layout.outputs)):
+        tile, lane, voters = slot // LANES, slot % LANES, layout.voters[slot]
+        tallies = layout.tallies[layout.folds[tile, lane]]
+        for tally in range(means.shape[1]):
+            total = np.float32(0)
+            for rank in range(voters):
+                total += tallies[slots[tile, rank, lane], tally]
+            means[layout.outputs[slot], tally] = total / np.float32(voters)
 
 
 @inlined

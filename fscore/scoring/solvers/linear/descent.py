@@ -1,9 +1,12 @@
-"""The kernels of logistic regression.
+"""The kernel that fits logistic and Cox regression.
 
-They minimise scikit-learn's loss, `-sum(log p) + |w|**2 / (2 c)` with a free intercept, by L-BFGS.
-Few steps are needed: the Hessian preconditions them, and each split of a mask starts where the one
-before it ended. That fit saw this split's test rows. Only a Hessian of this split's own rows is
-sure to undo what they taught a rare column, so none is carried over.
+It minimises `-log(likelihood) + penalty |w|**2 / 2`, with a free intercept, by L-BFGS. Few steps
+are needed: the Hessian preconditions them, and each split of a mask starts where the one before it
+ended. That fit saw this split's test rows. Only a Hessian of this split's own rows is sure to undo
+what they taught a rare column, so none is carried over.
+
+Cox's model takes the Hessian of a Poisson regression with the same expected events. There the
+intercept changes no risk, and serves to centre the columns.
 
 Every pass covers all the rows. A split's test rows have weight 0, and their risks fall out.
 """
@@ -16,9 +19,9 @@ from fscore.arrays import Floats, Ints
 from fscore.compiled import lanes
 from fscore.compiled.kernel import inlined, kernel
 from fscore.compiled.lanes import LANES, aligned, load, store
+from fscore.scoring.solvers.linear import multinomial, partial_likelihood
+from fscore.scoring.solvers.linear.problem import Problem
 
-_TOLERANCE = 2e-3
-"""Stop when the next step would move a typical row's log-odds by less than this."""
 _MAX_STEPS = 200
 _MEMORY = 8
 """Past steps that shape the next one."""
@@ -30,20 +33,6 @@ _ABSENT = -1e4
 """The log-odds of a class with no training row."""
 
 
-class LogisticProblem(NamedTuple):
-    """What every mask shares. Rows are laid out as (tile, lane)."""
-
-    y: Ints
-    weights: Floats
-    """For each split, how often it trains on each row."""
-    counts: Ints
-    """For each split, the training rows of each class."""
-    tests: Ints
-    bounds: Ints
-    """The splits' test rows end to end, and where each split's begin."""
-    penalty: float
-
-
 class _Fit(NamedTuple):
     """One mask's state. Coefficients are (class, column); of two classes only class 1 has any."""
 
@@ -53,7 +42,11 @@ class _Fit(NamedTuple):
     squares: Floats
     """The mean square of each column of the table."""
     risks: Floats
+    """Of each class. Cox's model has one row, of `x b`."""
     scratch: Floats
+    curvatures: Floats
+    work: Floats
+    """For Cox's risk sets."""
     factor: Floats
     """For each class, the Cholesky factor of its Hessian's blocks, with the diagonal inverted."""
     moves: Floats
@@ -65,9 +58,19 @@ class _Fit(NamedTuple):
 
 @kernel
 def solve(
-    table: Floats, squares: Floats, chosen: Ints, problem: LogisticProblem, out: Floats
+    table: Floats,
+    squares: Floats,
+    chosen: Ints,
+    problem: Problem,
+    penalty: float,
+    tolerance: float,
+    out: Floats,
 ) -> Floats:
-    """Write the test rows' risks. Returns the last split's coefficients, intercept first."""
+    """Write the test rows' risks, or log hazards. Returns the last split's coefficients.
+
+    Their first is the intercept. It stops when a step would move a typical row's weighted sum by
+    less than `tolerance`.
+    """
     classes, tiles = out.shape[1], table.shape[1]
     width = (len(chosen) // _GROUP + 1) * _GROUP
     columns = np.full(width, len(table) - 1)
@@ -75,31 +78,32 @@ def solve(
     for place, column in enumerate(chosen):
         columns[1 + place] = column
     fitted = 1 if classes == 2 else classes
-    rows = aligned((classes + _GROUP) * tiles * LANES).reshape(-1, tiles, LANES)
+    rows = aligned((classes + _GROUP + 1) * tiles * LANES).reshape(-1, tiles, LANES)
     factor, ring = np.empty((fitted, width, min(width, _BLOCK))), np.empty((2, _MEMORY))
     past, vectors = np.empty((2, _MEMORY, fitted * width)), np.zeros((4, fitted * width))
+    parts = partial_likelihood.WORK if len(problem.risk_sets) else 0
+    work = aligned(parts * (tiles + 2) * LANES).reshape(parts, tiles + 2, LANES)
     risks, scratch = rows[:classes], rows[classes:]
-    fit = _Fit(table, columns, squares, risks, scratch, factor, past[0], past[1], ring)
-    for split in range(len(problem.counts)):
-        counts = problem.counts[split]
-        present = total = 0
-        for count in counts:
-            present, total = present + (count > 0), total + count
-        if present > 1:
+    fit = _Fit(
+        table, columns, squares, risks, scratch, rows[-1], work, factor, past[0], past[1], ring
+    )
+    for split in range(len(problem.weights)):
+        present = 0 if parts else multinomial.present(problem.counts[split])
+        if present != 1:
             # Of two classes scikit-learn penalises the difference, which doubles the penalty.
-            penalty = problem.penalty * (2 if present == 2 < classes else 1)
-            _minimise(fit, problem, split, penalty, vectors)
-        for place in range(problem.bounds[split], problem.bounds[split + 1]):
-            tile, lane = problem.tests[place] // LANES, problem.tests[place] % LANES
-            for c in range(classes):
-                out[place, c] = risks[c, tile, lane] if present > 1 else counts[c] / total
+            doubled = penalty * (2 if present == 2 < classes else 1)
+            _minimise(fit, problem, split, doubled, tolerance, vectors)
+        if parts:
+            vectors[0, 0] += partial_likelihood.predict(problem, split, risks[0], work, out)
+        else:
+            multinomial.predict(problem, split, risks, out)
     coefficients: Floats = vectors[0].reshape(fitted, width)
     return coefficients
 
 
 @inlined
 def _minimise(
-    fit: _Fit, problem: LogisticProblem, split: int, penalty: float, vectors: Floats
+    fit: _Fit, problem: Problem, split: int, penalty: float, tolerance: float, vectors: Floats
 ) -> None:
     """Fit one split, starting from the coefficients in `vectors[0]`."""
     coefficients, gradient, before, direction = vectors[0], vectors[1], vectors[2], vectors[3]
@@ -109,11 +113,13 @@ def _minimise(
         # A wider Hessian costs more, so it is kept for longer.
         if steps > 5 + fit.factor.shape[2] // 8 or not factored / 2 < curvature < factored * 2:
             for c in range(-len(fit.factor), 0):
-                _hessian(fit, problem.weights[split], fit.risks[c], fit.factor[c])
+                if not len(fit.work):
+                    multinomial.curvatures(fit.risks[c], problem.weights[split], fit.curvatures)
+                _hessian(fit, fit.factor[c])
                 _factorise(fit.factor[c], penalty)
             steps, factored = 0, curvature
         reach = _aim(fit, steps, gradient, direction)
-        if reach < _TOLERANCE:
+        if reach < tolerance:
             break
         descent = _inner(gradient, direction)
         _assign(before, 1.0, gradient)
@@ -137,7 +143,7 @@ def _minimise(
 @inlined
 def _evaluate(
     fit: _Fit,
-    problem: LogisticProblem,
+    problem: Problem,
     split: int,
     penalty: float,
     coefficients: Floats,
@@ -145,41 +151,24 @@ def _evaluate(
 ) -> float:
     """Update the risks and the gradient, and return the rows' total curvature."""
     risks, width = fit.risks, len(fit.columns)
-    first = len(risks) - len(fit.factor)
+    first, timed = len(risks) - len(fit.factor), len(fit.work) > 0
     for c in range(len(risks)):
         for tile in range(risks.shape[1]):
-            store(risks, (c, tile), 0.0 if problem.counts[split, c] else _ABSENT)
+            store(risks, (c, tile), 0.0 if timed or problem.counts[split, c] else _ABSENT)
         if c >= first:
             _combine(fit, coefficients[(c - first) * width :], risks[c])
-    curvature = _softmax(risks, problem.weights[split])
+    # Cox's curvatures always add up to the number of events.
+    curvature = 1.0 if timed else multinomial.softmax(risks, problem.weights[split])
     for c in range(first, len(risks)):
-        for tile in range(risks.shape[1]):
-            risk = load(risks, (c, tile))
-            residual = lanes.where_equal(load(problem.y, tile), c, risk - 1.0, risk)
-            store(fit.scratch, (0, tile), residual * load(problem.weights, (split, tile)))
+        if timed:
+            slopes = fit.scratch[0]
+            partial_likelihood.residuals(problem, split, risks[c], fit.work, slopes, fit.curvatures)
+        else:
+            multinomial.residuals(problem, split, c, risks[c], fit.scratch[0])
         start = (c - first) * width
         _project(fit, fit.scratch[0], gradient[start:])
         _add(gradient[start + 1 : start + width], penalty, coefficients[start + 1 :])
     return curvature
-
-
-@inlined
-def _softmax(risks: Floats, weights: Floats) -> float:
-    """Turn log-odds into risks, and return the weighted sum of `p (1 - p)`."""
-    curvature = lanes.zeros_like(weights)
-    for tile in range(len(weights)):
-        top, total = load(risks, (0, tile)), lanes.zeros_like(risks)
-        for c in range(1, len(risks)):
-            top = max(top, load(risks, (c, tile)))
-        for c in range(len(risks)):
-            odds = lanes.exp(load(risks, (c, tile)) - top)
-            store(risks, (c, tile), odds)
-            total = total + odds
-        for c in range(len(risks)):
-            risk = load(risks, (c, tile)) / total
-            store(risks, (c, tile), risk)
-            curvature = curvature + (risk - risk * risk) * load(weights, tile)
-    return float(lanes.total(curvature)) + 1e-9
 
 
 @inlined
@@ -210,20 +199,19 @@ def _project(fit: _Fit, residuals: Floats, out: Floats) -> None:
 
 
 @inlined
-def _hessian(fit: _Fit, weights: Floats, risks: Floats, out: Floats) -> None:
-    """The lower triangle of each diagonal block of `x.T @ diag(weights p (1 - p)) @ x`."""
-    height = LANES // _GROUP
+def _hessian(fit: _Fit, out: Floats) -> None:
+    """The lower triangle of each diagonal block of `x.T @ diag(curvatures) @ x`."""
+    height, tiles = LANES // _GROUP, len(fit.curvatures)
     for top in range(0, len(fit.columns), height):
-        for tile in range(len(risks)):
-            risk = load(risks, tile)
-            spread = (risk - risk * risk) * load(weights, tile)
+        for tile in range(tiles):
+            spread = load(fit.curvatures, tile)
             for i in range(height):
                 store(
                     fit.scratch, (i, tile), load(fit.table, (fit.columns[top + i], tile)) * spread
                 )
         for left in range(top - top % _BLOCK, top + height, _GROUP):
-            sums = lanes.registers(lanes.zeros_like(risks))
-            for tile in range(len(risks)):
+            sums = lanes.registers(lanes.zeros_like(fit.table))
+            for tile in range(tiles):
                 for cell in range(LANES):
                     values = load(fit.table, (fit.columns[left + cell % _GROUP], tile))
                     sums[cell] = sums[cell] + values * load(fit.scratch, (cell // _GROUP, tile))

@@ -1,0 +1,1 @@
+"""Models of a weighted sum of columns with a ridge penalty: logistic, Cox and least squares."""
