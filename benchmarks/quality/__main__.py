@@ -1,4 +1,4 @@
-"""Held-out ROC AUC and panel size of `auto` beside ready-made selectors, on the same folds.
+"""Held-out score and panel size of `auto` beside ready-made selectors, on the same folds.
 
 Trials are cached in benchmarks/out/quality; delete them to rerun.
 """
@@ -11,28 +11,32 @@ import pandas as pd
 from scipy.stats import gmean
 
 import fscore
-from benchmarks.quality.cases import CASES, KNOWN_ANSWERS, is_wide
-from benchmarks.quality.peers import PEERS, SLOW_PEERS
+from benchmarks.quality.cases import KNOWN_ANSWERS, candidates, is_wide
+from benchmarks.quality.peers import SLOW_PEERS
+from benchmarks.quality.tasks import CONTESTS, Contest
 from benchmarks.quality.trials import Method, trials
 
 SIZES = 5, 12
 
 
-def methods(earlier: str | None) -> list[Method]:
+def methods(contest: Contest, earlier: str | None) -> list[Method]:
     ours = [Method("auto"), *(Method(f"auto at {size}", size=size) for size in SIZES)]
     before = [one._replace(name=f"earlier {one.name}", python=earlier) for one in ours if earlier]
-    return [*ours, *before, *(Method(name) for name in PEERS if name not in SLOW_PEERS)]
+    return [*ours, *before, *(Method(name) for name in contest.peers if name not in SLOW_PEERS)]
 
 
-def measure(folder: Path, compared: list[Method], folds: int | None = None) -> pd.DataFrame:
+def measure(
+    contest: Contest, folder: Path, compared: list[Method], folds: int | None = None
+) -> pd.DataFrame:
     rows = []
-    for case in CASES:
+    for case in contest.cases:
         frame = case.load(folder)
+        shape = candidates(frame).shape
         for method in compared:
-            own = trials(case.name, frame, method)[:folds]
-            area, size = np.mean([(trial.roc_auc, len(trial.panel)) for trial in own], axis=0)
-            rows.append((case.name, frame.shape, is_wide(frame), method.name, area, size))
-    return pd.DataFrame(rows, columns=["table", "shape", "wide", "method", "area", "size"])
+            own = trials(contest, case.name, frame, method)[:folds]
+            score, size = np.mean([(trial.score, len(trial.panel)) for trial in own], axis=0)
+            rows.append((case.name, shape, is_wide(frame), method.name, score, size))
+    return pd.DataFrame(rows, columns=["table", "shape", "wide", "method", "score", "size"])
 
 
 def summary(found: pd.DataFrame) -> None:
@@ -41,7 +45,7 @@ def summary(found: pd.DataFrame) -> None:
     print(f"\n| Method | {' | '.join(titles)} |\n|---|--:|--:|--:|")
     for method in found.method.unique():
         parts = [part[part.method == method] for part in kinds.values()]
-        cells = [f"{part.area.mean():.4f} / {gmean(part['size']):.1f}" for part in parts]
+        cells = [f"{part.score.mean():.4f} / {gmean(part['size']):.1f}" for part in parts]
         print(f"| {method} | {' | '.join(cells)} |")
 
 
@@ -54,8 +58,8 @@ def by_table(found: pd.DataFrame) -> None:
         + "|"
     )
     for (table, (rows, columns)), part in found.groupby(["table", "shape"], sort=False):
-        cells = " | ".join(map("{:.3f} / {:.0f}".format, part.area, part["size"]))
-        print(f"| {table} | {rows:,} x {columns - 2:,} | {cells} |")
+        cells = " | ".join(map("{:.3f} / {:.0f}".format, part.score, part["size"]))
+        print(f"| {table} | {rows:,} x {columns:,} | {cells} |")
 
 
 def known_answers(folder: Path) -> None:
@@ -73,13 +77,17 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="with papers/, clinical/ and outcomes/")
     parser.add_argument("--earlier", help="an interpreter that has an earlier release")
     parser.add_argument("--slow-peers", action="store_true", help="also those, on the first fold")
+    parser.add_argument("--task", choices=CONTESTS, default="classification")
     options = parser.parse_args()
-    found = measure(options.folder, methods(options.earlier))
+    contest = CONTESTS[options.task]
+    found = measure(contest, options.folder, methods(contest, options.earlier))
     summary(found)
     by_table(found)
-    known_answers(options.folder)
+    if options.task == "classification":
+        known_answers(options.folder)
     if options.slow_peers:
-        summary(measure(options.folder, [*map(Method, ["auto", *SLOW_PEERS])], folds=1))
+        slow = [*map(Method, ["auto", *SLOW_PEERS])]
+        summary(measure(contest, options.folder, slow, folds=1))
 
 
 if __name__ == "__main__":

@@ -27,24 +27,30 @@ class Case(NamedTuple):
     derive: Derive | None = None
     """Makes the column `class`, for a table whose own outcome is a time or an amount."""
     sheet: str | None = None
+    suffix: str = ""
+    """Tells one question about a table from another."""
 
     @property
     def name(self) -> str:
-        return Path(self.file).name.split(".")[0]
+        return Path(self.file).name.split(".")[0] + self.suffix
 
     def load(self, folder: Path) -> pd.DataFrame:
-        """The candidates, typed and with neutral names; then `patient` and `outcome`."""
+        """The candidates, typed and neutrally named; then `patient`, `outcome` and any `time`."""
         path = folder / self.file
         source = self.derive(pd.read_csv(path)) if self.derive else path
         table = read_table(source, ReadOptions(sheet=self.sheet))
         cohort = Cohort(Question(**{"target": "class"} | self.question), table)
-        y = cohort.training.y
-        rows = sample(np.arange(len(y)), y, MAX_ROWS, np.random.default_rng(1))
+        y, strata = cohort.training.y, cohort.training.strata
+        rows = sample(np.arange(len(y)), strata, MAX_ROWS, np.random.default_rng(1))
         frame = pd.DataFrame(cohort.training.values[rows]).add_prefix("x")
         for name in frame.columns[cohort.features.categorical]:
             frame[name] = frame[name].map("level {:.0f}".format, na_action="ignore")
-        known = pd.DataFrame({"patient": cohort.training.groups[rows], "outcome": y[rows]})
-        return pd.concat([frame, known], axis=1)
+        outcome = pd.DataFrame(y[rows]).rename(columns={0: "outcome", "status": "outcome"})
+        return pd.concat([frame, outcome], axis=1).assign(patient=cohort.training.groups[rows])
+
+
+def candidates(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.filter(regex=r"^x\d")
 
 
 def is_wide(frame: pd.DataFrame) -> bool:
@@ -129,6 +135,61 @@ CASES = [
     *(Case(f"papers/{name}.csv") for name in _PAPERS.split()),
 ]
 """Each set of patients appears once."""
+
+
+def _survival(file: str, target: str = "event", time: str = "time", **fields: Any) -> Case:
+    suffix = fields.pop("suffix", "")
+    return Case(f"outcomes/{file}", {"target": target, "time": time, **fields}, suffix=suffix)
+
+
+def _amount(file: str, target: str, *exclude: str, suffix: str = "", **fields: Any) -> Case:
+    question = {"target": target, "kinds": {target: "numeric"}, "exclude": exclude, **fields}
+    return Case(file, question, suffix=suffix)
+
+
+_DEATH = {"positive_label": 2, "competing": []}
+_LATER = [*SUPPORT["exclude"], "hospdead"]
+
+
+def _later(*outcome: str) -> list[str]:
+    return [name for name in _LATER if name not in outcome]
+
+
+SURVIVAL_CASES = [
+    *map(_survival, ["actg.csv", "dlbcl.csv.gz", "framingham.csv", "nki70.csv", "nsbcd.csv"]),
+    _survival("gbsg.csv", "status", "rfstime"),
+    _survival("mgus2.csv", "death", "futime", exclude=["ptime", "pstat"]),
+    _survival("mgus2.csv", "pstat", "ptime", exclude=["futime", "death"], suffix=" progression"),
+    _survival("pbc.csv", "status", **_DEATH),
+    _survival("pbcseq.csv", "status", "futime", exclude="day", **_DEATH),
+    _survival("prostate.csv"),
+    _survival("rotterdam.csv", "death", "dtime", exclude=["rtime", "recur"]),
+    _survival("veteran.csv", "status"),
+    Case(
+        "clinical/support2.csv",
+        {"target": "death", "time": "d.time", "exclude": _later("death", "d.time")},
+    ),
+]
+REGRESSION_CASES = [
+    _amount("outcomes/ames.csv", "Sale_Price"),
+    _amount("outcomes/chem_proc_yield.csv", "yield"),
+    _amount("outcomes/concrete.csv", "compressive_strength"),
+    _amount("outcomes/meats.csv", "fat", "water", "protein"),
+    _amount("outcomes/medexp.csv", "med"),
+    _amount("outcomes/medpar.csv", "los", "died"),
+    _amount("outcomes/ncbirths.csv", "weight", "lowbirthweight"),
+    _amount("outcomes/framingham.csv", "sbp", "time", "event", suffix=" pressure"),
+    _amount("outcomes/nki70.csv", "TSPYL5", "time", "event", suffix=" gene"),
+    _amount("outcomes/nsbcd.csv", "gene_1", "time", "event", suffix=" gene"),
+    _amount("outcomes/pbc.csv", "bili", "time", "status", suffix=" bilirubin"),
+    _amount("clinical/arrhythmia.arff", "age", suffix=" age"),
+    _amount(
+        "clinical/diabetes_130_hospitals.csv", "time_in_hospital", "readmitted", suffix=" stay"
+    ),
+    _amount("clinical/support2.csv", "slos", *_later("slos"), suffix=" stay"),
+    _amount("clinical/support2.csv", "totcst", *_later("totcst"), suffix=" cost"),
+    _amount("clinical/z_alizadeh_sani.xlsx", "EF-TTE", "Cath", suffix=" ejection"),
+]
 
 KNOWN_ANSWERS = {
     "clinical/madelon.csv": "29 49 65 106 129 154 242 282 319 337 339 379 434 443 452 "

@@ -1,7 +1,7 @@
 """Choose and fit on each fold's training rows, and score its test rows as a hold-out.
 
 It uses only `fscore.select`, so that the interpreter of any release can run it. It reads a pickle
-of the table, the folds and the spec's fields, and prints a trial for each fold as JSON.
+of the table, the folds, a metric and the spec's fields, and prints each fold's trial as JSON.
 """
 
 import json
@@ -10,7 +10,7 @@ import sys
 
 import fscore
 
-frame, splits, fields = pickle.load(sys.stdin.buffer)
+frame, splits, metric, fields = pickle.load(sys.stdin.buffer)
 trials = []
 for seed, (train, test) in enumerate(splits):
     result = fscore.select(
@@ -23,5 +23,5 @@ for seed, (train, test) in enumerate(splits):
         **fields,
     )
     panel = [int(name[1:]) for name in result.features]
-    trials.append((result.holdout.metrics["roc_auc"], panel))
+    trials.append((result.holdout.metrics[metric], panel))
 print(json.dumps(trials))

@@ -20,7 +20,7 @@ from fscore.outcomes.classification.metrics import METRICS
 from fscore.scoring.design import Split
 
 Fitted = tuple[Bools, Callable[[Floats], Floats]]
-"""The columns that a peer kept, and its `predict_proba`."""
+"""The columns that a peer kept, and its way to predict."""
 
 
 def encoder(candidates: pd.DataFrame) -> tuple[Any, Ints]:
