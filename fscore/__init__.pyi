@@ -12,6 +12,7 @@ from .models.model import Model as Model
 from .models.model import load_model as load_model
 from .result import Result as Result
 from .selector import FeatureSelector as FeatureSelector
+from .selector import RegressionSelector as RegressionSelector
 from .selector import SelectionWarning as SelectionWarning
 from .spec import Spec as Spec
 from .studies.result import StudyResult as StudyResult
