@@ -9,6 +9,7 @@ import pandas as pd
 
 from fscore.arrays import Bools, Floats, Ints, Targets
 from fscore.cohort.detection.follow_up import find_follow_up
+from fscore.cohort.detection.giveaways import find_giveaways
 from fscore.cohort.detection.missing_codes import find_missing_codes
 from fscore.cohort.detection.patient_key import names_place
 from fscore.cohort.encoding import Encoder, weak_categories
@@ -79,6 +80,7 @@ class Cohort:
         }
         self.found_codes: dict[str, list[Value]] = {}
         self.follow_up: list[str] = []
+        """The columns that look like the time of an outcome that has none."""
         if check_values:
             read = {self.header.find(name, "subgroups").name for name in described}
             numeric = [name for name, kind in roles.candidates.items() if kind == "numeric"]
@@ -88,13 +90,17 @@ class Cohort:
             self._check_numbers([name for name in numeric if name not in reasons], table, y, roles)
         self.missing = roles.missing_values | self.found_codes
         """The values that stand for a gap in each column, given or found."""
-        reasons |= {name: "follow_up" for name in self.follow_up if name not in roles.required}
+        timed = {*self.follow_up} & roles.candidates.keys() - roles.required
+        reasons |= {name: "follow_up" for name in self.follow_up if name in timed}
 
         kinds = {name: kind for name, kind in roles.candidates.items() if name not in reasons}
         if kinds:
             features = Features.learn(table, rows, kinds, self.missing)
             values = features.read(table, rows)
             useless = _useless(values, self.outcome.categories(y), features.names)
+            if check_values:
+                header = [column.name for column in table.profile.columns]
+                useless = find_giveaways(self.outcome, y, features, values, header) | useless
             reasons |= {name: why for name, why in useless.items() if name not in roles.required}
         earlier = {c.name: flow.patient_columns.get(c.name, c.reason) for c in roles.left_out}
         self.left_out = [leave_out(*item) for item in (earlier | reasons).items()]
@@ -189,9 +195,14 @@ class Cohort:
             if names[place] not in roles.missing_values:
                 self.found_codes[names[place]] = [*codes]
                 numbers[np.isin(numbers[:, place], codes), place] = np.nan
-        if events := self.outcome.events(y):
-            times = find_follow_up(names, numbers, self.target.name, events)
-            self.follow_up = [name for name in times if name in roles.candidates]
+        if self.outcome.amounts(y) is not None or not (events := self.outcome.events(y)):
+            return
+        times = find_follow_up(names, numbers, self.target.name, events)
+        self.follow_up = [name for name in times if name in roles.candidates]
+        excluded = [c.name for c in roles.left_out if c.reason == "excluded"]
+        if not self.follow_up and (excluded := [*filter(self.is_numeric, excluded)]):
+            numbers = table.numbers(excluded)[self.flow.training].clip(-LARGEST, LARGEST)
+            self.follow_up = find_follow_up(excluded, numbers, self.target.name, events)
 
     def _held(self, table: Table) -> Patients:
         rows = self.flow.held

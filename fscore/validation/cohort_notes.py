@@ -1,5 +1,6 @@
 """What the analyst should know about a job's rows and columns, and what fscore decided."""
 
+import json
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,6 +17,7 @@ from fscore.tables.table import Table
 
 MAX_NAMED = 10
 WIDE_TABLE_COLUMNS = 100
+_PARTS_OF_OUTCOME = ("follow_up", "other_event", "from_target")
 
 
 def cohort_notes(cohort: Cohort, spec: Spec, searched: int, fitted: int) -> Iterator[Note]:
@@ -120,9 +122,18 @@ def _value_notes(cohort: Cohort) -> Iterator[Note]:
         message = (
             f"{target!r} looks like an event indicator, with its follow-up time in "
             f"{listing(times)}. Censoring is being ignored: a patient who left early counts as "
-            "free of the event. The time is no candidate unless `require` names it."
+            "free of the event. To predict the time to the event, run the job with "
+            f"{json.dumps({'target': target, 'time': times[0]}, ensure_ascii=False)}. "
+            "Here the time is no candidate unless `require` names it."
         )
         yield warning("censoring_ignored", message, *times)
+    elif parts := [c.name for c in cohort.left_out if c.reason in _PARTS_OF_OUTCOME]:
+        message = (
+            f"These columns were left out, because their values follow from the outcome or from "
+            f"what happened during follow-up: {listing(parts)}. Use `require` for any that is "
+            "known in advance."
+        )
+        yield warning("outcome_columns", message, *parts)
 
 
 def _cohort_doubts(cohort: Cohort, spec: Spec) -> Iterator[Note]:
