@@ -14,6 +14,7 @@ from .result import Result as Result
 from .selector import FeatureSelector as FeatureSelector
 from .selector import RegressionSelector as RegressionSelector
 from .selector import SelectionWarning as SelectionWarning
+from .selector import SurvivalSelector as SurvivalSelector
 from .spec import Spec as Spec
 from .studies.result import StudyResult as StudyResult
 from .studies.spec import StudySpec as StudySpec

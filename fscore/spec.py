@@ -10,7 +10,7 @@ from fscore.optimizers import AnyOptimizer
 from fscore.outcomes.metric import MetricName, Task
 from fscore.schema import Record, Value
 from fscore.scoring.constraints import Constraints
-from fscore.scoring.learners import AnyLearner, Custom, Knn
+from fscore.scoring.learners import AnyLearner, Cox, Custom, Knn
 
 RANKED_EVALUATIONS = 500
 """About the most masks that `auto` or `filter` asks for in one run."""
@@ -84,9 +84,11 @@ ClassifierField = Annotated[
 ]
 
 
-def default_classifier(algorithm: object) -> AutoClassifier | Knn:
-    """For the algorithm of this name. The optimizers' papers use k-NN."""
-    return AutoClassifier() if algorithm == "auto" else Knn()
+def default_classifier(algorithm: object, survival: bool) -> AutoClassifier | Knn | Cox:
+    """For the algorithm of this name. The optimizers' papers use k-NN, and have no censoring."""
+    if algorithm == "auto":
+        return AutoClassifier()
+    return Cox() if survival else Knn()
 
 
 def check_pairing(algorithm: Algorithm, classifier: ClassifierField | None) -> None:
@@ -161,7 +163,7 @@ class Search(Record):
     """A name, or an object with `name` and parameters. The default is `auto`."""
     classifier: ClassifierField = Field(default_factory=AutoClassifier)
     """A name, or an object with `name` and parameters. The default is `auto` for the algorithm
-    `auto`, and `knn` for the others."""
+    `auto`, and for the others `knn`, or `cox` for survival."""
     metric: MetricName | None = None
     """What the score measures. The default is `balanced_accuracy` for classes, `c_index` for
     survival and `r2` for an amount. Lower is better for `brier`, `rmse` and `mae`."""
@@ -194,7 +196,8 @@ class Search(Record):
             return given
         algorithm = _named(given.get("algorithm", "auto"))
         fields = algorithm if isinstance(algorithm, dict) else getattr(algorithm, "__dict__", {})
-        return {**given, "classifier": default_classifier(fields.get("name"))}
+        survival = given.get("time") is not None
+        return {**given, "classifier": default_classifier(fields.get("name"), survival)}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -1,6 +1,7 @@
 """The `auto` method: the fused ranking, cut where more columns stop paying, and a model to suit."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,13 +16,29 @@ from fscore.spec import Auto, AutoClassifier, ClassifierField
 
 USUAL_SIZES, MOST_SIZES = 27, 100
 """How far the sizes reach above the smallest; and how far at most, if the spec allows more."""
-PRICE = 0.0095
-"""The ROC AUC asked for each unit of log(3 + size): 0.005 to go from 5 columns to 10."""
 USUAL_LEAD = 0.3
 """Of ROC AUC over chance."""
 NEAR_TIE, TIE_QUANTILE = 0.002, 0.35
 PRIOR_ROWS = 300
 """With this many informative rows, validation counts as much as the prior."""
+
+
+class Price(NamedTuple):
+    """What a larger panel has to gain. Gains are on the scale of ROC AUC, where 0.5 is chance."""
+
+    gain: float
+    """For each unit of log(3 + size), among ten candidates. From 5 columns to 10 is half a unit."""
+    relief: float = 0
+    """It falls as this power of the candidates, since a signal is spread thinner among many."""
+    scale: float = 1
+    """From the outcome's error of discrimination to that scale."""
+
+
+PRICES = {
+    "classification": Price(0.0095),
+    "regression": Price(0.016, relief=0.2, scale=0.5),
+    "survival": Price(0.042, relief=0.2),
+}
 
 
 def auto_search(
@@ -41,8 +58,8 @@ def auto_search(
         evidence = np.mean(by_split, axis=0)
         order, gains = ranking.order(everyone, evidence)
 
-        parts, responses = trials.predictions, design.outcome.truths(trials.y)
-        shares = np.zeros(len(trials.sizes), "f4") if named else tree_shares(parts, responses)
+        parts, truths = trials.predictions, design.outcome.truths(trials.y)
+        shares = np.zeros(len(trials.sizes), "f4") if named else tree_shares(parts, truths)
         predictions = blend(parts[0], parts[-1], shares[:, None, None])
         # `alone` counts a number's value and its rank as two effects, and a gain as one.
         explained = np.maximum(alone[order], 1.5 * gains)
@@ -51,7 +68,7 @@ def auto_search(
 
         panels = trials.panels(order)
         panels[place] = without_redundant(design, panels[place], order, context.constraints)
-        learner = named or tuned(parts[:, place], responses, shares[place], len(everyone))
+        learner = named or tuned(parts[:, place], truths, shares[place], design)
         yield trials.answer(panels, predictions, place, learner)
         if trials.enough:
             return
@@ -72,9 +89,10 @@ def _promise(explained: Floats, strongest: float, luck: float) -> Floats:
 def _best_size(
     context: SearchContext, trials: SizeTrials, predictions: Floats, promise: Floats
 ) -> int:
-    """By ROC AUC, which small folds measure with less noise than any count of errors."""
+    """By discrimination, which small folds measure with less noise than any count of errors."""
     design, own, sizes = context.design, context.metric, trials.sizes
-    ranking_errors = trials.errors(predictions, design.outcome.discrimination)
+    price = PRICES[design.outcome.task]
+    ranking_errors = price.scale * trials.errors(predictions, design.outcome.discrimination)
     errors = trials.errors(predictions, own) if own.guides_search else ranking_errors
     least_error = float(np.sort(ranking_errors)[:4].mean())
     expected = _expected_gains(sizes, least_error, promise)
@@ -82,7 +100,8 @@ def _best_size(
     trust = rows / (rows + PRIOR_ROWS)
     # Where many rows show that there is little to predict, a small gain is a large part of it.
     scale = 1 - trust * np.clip(1 - (0.5 - least_error) / USUAL_LEAD, 0, 0.6)
-    loss = (trust * errors - (1 - trust) * expected) / scale + PRICE * np.log(3 + sizes)
+    asked = price.gain * (design.features / 10) ** -price.relief * np.log(3 + sizes)
+    loss = (trust * errors - (1 - trust) * expected) / scale + asked
     # Among near ties, the lowest loss jumps about with the noise. A low quantile of them does not.
     weights = np.cumsum(np.exp((loss.min() - loss) / NEAR_TIE))
     return int(np.searchsorted(weights, TIE_QUANTILE * weights[-1]))

@@ -4,9 +4,12 @@ A weak signal calls for flat curves and large leaves, and a strong one for the r
 measurement of the signal is steadier than a search through a grid of settings.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fscore.arrays import Floats
+from fscore.scoring.design import Design
 from fscore.scoring.learners.additive import MAX_DRAWS, Additive, Ensemble
 
 EVEN_ROWS = 50
@@ -15,6 +18,12 @@ WORTH_TREES = 0.25
 """Below this share, the trees add too little to give up an equation for."""
 LEAST_SHARE = 0.3
 """The full forest is better than the small one that was tried, so it gets at least this."""
+PRIOR_VARIANCES: dict[str, Callable[[float], float]] = {
+    "classification": lambda signal: 4 * signal,
+    "regression": lambda signal: max(signal**1.5, 0.1),
+    "survival": lambda signal: max(signal**1.5, 0.1),
+}
+"""The curves' `variance`, from the ratio of their signal to the noise."""
 
 
 def trial_parts(rows: int) -> list[Additive | Ensemble]:
@@ -22,19 +31,20 @@ def trial_parts(rows: int) -> list[Additive | Ensemble]:
     return [Additive(), Ensemble(tree_share=1, trees=12, min_leaf=max(2, _draws(rows) // 250))]
 
 
-def tree_shares(parts: Floats, responses: Floats) -> Floats:
+def tree_shares(parts: Floats, truths: Floats) -> Floats:
     """For each size, the weight of the trees that gives the least squared error."""
-    curves, trees = parts.reshape(2, parts.shape[1], -1)
-    apart, missed = trees - curves, responses.ravel() - curves
-    pull = EVEN_ROWS * np.square(missed - apart / 2).sum(axis=1) / len(responses) + 1e-9
+    unit = truths.std() or 1  # Amounts may be too large or too small to square.
+    curves, trees = parts.reshape(2, parts.shape[1], -1) / unit
+    apart, missed = trees - curves, truths.ravel() / unit - curves
+    pull = EVEN_ROWS * np.square(missed - apart / 2).sum(axis=1) / len(truths) + 1e-9
     shares: Floats = (np.vecdot(missed, apart) + pull / 2) / (np.vecdot(apart, apart) + pull)
-    return shares.clip(0, 1)
+    return shares.clip(0, 1).astype(np.float32)
 
 
-def tuned(parts: Floats, responses: Floats, share: float, rows: int) -> Additive | Ensemble:
+def tuned(parts: Floats, truths: Floats, share: float, design: Design) -> Additive | Ensemble:
     """`parts` are the predictions of `trial_parts` at the chosen size."""
-    curves, trees = (_signal_to_noise(part, responses) for part in parts)
-    variance = float(f"{4 * curves:.2g}")
+    curves, trees = (_signal_to_noise(part, truths) for part in parts)
+    rows, variance = len(design.y), float(f"{PRIOR_VARIANCES[design.outcome.task](curves):.2g}")
     if share < WORTH_TREES:
         return Additive(variance=variance)
     leaf = 1.5 / trees * max(1, _draws(rows) / 1000) ** 0.5
@@ -49,9 +59,11 @@ def _draws(rows: int) -> int:
     return min(rows, MAX_DRAWS)
 
 
-def _signal_to_noise(predictions: Floats, responses: Floats) -> float:
+def _signal_to_noise(predictions: Floats, truths: Floats) -> float:
     """Explained over unexplained variance, kept off 0 and infinity."""
-    said, seen = predictions - predictions.mean(axis=0), responses - responses.mean(axis=0)
+    said, seen = (
+        (part - part.mean(axis=0)) / (truths.std() or 1) for part in (predictions, truths)
+    )
     spread = np.vdot(said, said) * np.vdot(seen, seen) + 1e-9
     explained = min(max(float(np.vdot(said, seen)), 0) ** 2 / float(spread), 0.97)
     return (explained + 0.02) / (1 - explained)

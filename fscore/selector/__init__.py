@@ -2,6 +2,6 @@
 
 from fscore.selector.amounts import RegressionSelector
 from fscore.selector.base import SelectionWarning
-from fscore.selector.risks import FeatureSelector
+from fscore.selector.risks import FeatureSelector, SurvivalSelector
 
-__all__ = ["FeatureSelector", "RegressionSelector", "SelectionWarning"]
+__all__ = ["FeatureSelector", "RegressionSelector", "SelectionWarning", "SurvivalSelector"]

@@ -1,5 +1,6 @@
 """The scikit-learn selector for classes, and for the time to an event."""
 
+from dataclasses import replace
 from functools import partial
 from inspect import signature
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn import metrics
 from sklearn.base import ClassifierMixin
-from sklearn.utils import assert_all_finite, check_consistent_length
+from sklearn.utils import Tags, assert_all_finite, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
@@ -136,6 +137,20 @@ class FeatureSelector(ClassifierMixin, PanelSelector):  # type: ignore[misc]
             float(metric.errors(risks[None], follow_up(time, event), file.priors)[0])
         )
         return score if metric.higher_is_better else -score
+
+
+class SurvivalSelector(FeatureSelector):
+    """A `FeatureSelector` for a structured `y`, which cross-validation does not try to stratify.
+
+    Examples
+    --------
+    >>> from fscore import SurvivalSelector
+    >>> from sklearn.model_selection import cross_val_score
+    >>> cross_val_score(SurvivalSelector(), X, Surv.from_arrays(died, days))  # doctest: +SKIP
+    """
+
+    def __sklearn_tags__(self) -> Tags:
+        return replace(super().__sklearn_tags__(), estimator_type=None, classifier_tags=None)
 
 
 def _is_structured(y: Any) -> bool:

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, model_vali
 
 from fscore.optimizers.base import Swarm
 from fscore.optimizers.random import Random
+from fscore.outcomes.metric import Task
 from fscore.schema import Record
 from fscore.spec import (
     Algorithm,
@@ -65,7 +66,7 @@ class Contender(Record):
         return self
 
     def filled(
-        self, protocol: Protocol, classifier: ClassifierField | None, budget: int | None
+        self, protocol: Protocol, classifier: ClassifierField | None, budget: int | None, task: Task
     ) -> Self:
         """With every parameter stated, except the iterations that a budget will decide."""
         parameters: dict[str, Any] = {}
@@ -76,7 +77,7 @@ class Contender(Record):
         if budget and self.budgeted:
             parameters.pop("iterations", None)
         if classifier is None or isinstance(classifier, AutoClassifier):
-            classifier = default_classifier(self.name)
+            classifier = default_classifier(self.name, task == "survival")
         return self.model_copy(update=parameters | {"classifier": self.classifier or classifier})
 
 

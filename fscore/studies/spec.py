@@ -9,9 +9,9 @@ from pydantic import Field
 
 from fscore.errors import InputError, LimitError
 from fscore.optimizers.base import Swarm
-from fscore.outcomes.metric import MetricName
+from fscore.outcomes.metric import MetricName, Task
 from fscore.schema import Record
-from fscore.scoring.learners import Logistic
+from fscore.scoring.learners import Cox, Logistic, Ridge
 from fscore.spec import AutoClassifier, ClassifierField, Name, Question, Screen, Spec
 from fscore.studies.contenders import ALL_FEATURES, Contender, Contenders, labelled
 from fscore.studies.protocols import FOLDS, PROTOCOLS, ProtocolName
@@ -23,6 +23,11 @@ if TYPE_CHECKING:  # Clients read specs, and should not wait for pandas.
 MAX_RUNS = 20_000
 MAX_PANEL_CELLS = 20_000_000
 """Runs times columns: the result lists every run's panel."""
+_LINEAR: dict[Task, ClassifierField] = {
+    "classification": Logistic(),
+    "regression": Ridge(),
+    "survival": Cox(),
+}
 
 
 class StudyDataset(Question):
@@ -60,7 +65,7 @@ class StudySpec(Record):
     """Subsets that each search evaluates, unless it states its own `iterations`. The default is
     4,530 for `nested`; the papers' protocols run 100 iterations instead."""
     classifier: ClassifierField | None = None
-    """For algorithms that name none. The default is `auto` for `auto`, and otherwise `knn`."""
+    """For algorithms that name none. The default is a job's."""
     metric: MetricName | None = None
     """The default is a job's. For classes, the papers' protocols use `accuracy`."""
     alpha: float = Field(0.99, gt=0, le=1)
@@ -97,16 +102,16 @@ class StudySpec(Record):
         trials = self.filled().trials
         return [f"{each.dataset.name} / {each.contender.label} / {each.run}" for each in trials]
 
-    def filled(self) -> Self:
-        """With every default stated."""
+    def filled(self, task: Task = "classification") -> Self:
+        """With every default stated, for datasets with this kind of outcome."""
         protocol = PROTOCOLS[self.protocol]
         budget = self.budget or protocol.budget
 
         def fill(contenders: list[Contender]) -> list[Contender]:
-            return [each.filled(protocol, self.classifier, budget) for each in contenders]
+            return [each.filled(protocol, self.classifier, budget, task) for each in contenders]
 
         algorithms = fill(self.algorithms or [Contender(name=name) for name in protocol.algorithms])
-        baselines = fill(_baselines(algorithms) if self.baselines is None else self.baselines)
+        baselines = fill(_baselines(algorithms, task) if self.baselines is None else self.baselines)
         everyone = labelled([*algorithms, *baselines])
         return self.model_copy(
             update={
@@ -146,9 +151,9 @@ def _with_name(dataset: StudyDataset) -> StudyDataset:
     return dataset.model_copy(update={"name": name})
 
 
-def _baselines(algorithms: list[Contender]) -> list[Contender]:
+def _baselines(algorithms: list[Contender], task: Task) -> list[Contender]:
     used = [each.classifier for each in algorithms]
-    named = [each for each in used if not isinstance(each, AutoClassifier)] or [Logistic()]
+    named = [each for each in used if not isinstance(each, AutoClassifier)] or [_LINEAR[task]]
     present = {(each.name, each.classifier) for each in algorithms}
     return [
         Contender(name=name, classifier=classifier)
@@ -168,7 +173,7 @@ def check(study: StudySpec, profiles: Mapping[str, Profile]) -> StudySpec:
     for dataset in datasets:
         with naming(dataset):
             roles[dataset.name] = assign_roles(dataset, profiles[dataset.dataset_id])
-    study = _for_task(study, {name: each.target for name, each in roles.items()}).filled()
+    study = _filled_for(study, {name: each.target for name, each in roles.items()})
     _check_distinct("algorithms", "label", [contender.label for contender in study.contenders])
     each = len(study.contenders) * (study.runs or 0)
     columns = sum(len(profiles[dataset.dataset_id].columns) for dataset in study.datasets)
@@ -187,8 +192,8 @@ def check(study: StudySpec, profiles: Mapping[str, Profile]) -> StudySpec:
     return study
 
 
-def _for_task(study: StudySpec, targets: Mapping[str | None, "Target"]) -> StudySpec:
-    """With the defaults that depend on the kind of outcome, which all datasets must share."""
+def _filled_for(study: StudySpec, targets: Mapping[str | None, "Target"]) -> StudySpec:
+    """Some defaults depend on the kind of outcome, which all datasets must share."""
     by_task = {target.task: (name, target) for name, target in targets.items()}
     if len(by_task) > 1:
         kinds = ", and ".join(f"{name!r} is for {task}" for task, (name, _) in by_task.items())
@@ -198,9 +203,8 @@ def _for_task(study: StudySpec, targets: Mapping[str | None, "Target"]) -> Study
         )
     [(_, target)] = by_task.values()
     own = PROTOCOLS[study.protocol].metric
-    return study.updated(
-        metric=study.metric or (own if own in target.metrics else target.metrics[0])
-    )
+    metric = study.metric or (own if own in target.metrics else target.metrics[0])
+    return study.updated(metric=metric).filled(target.task)
 
 
 def workload(study: StudySpec, profiles: Mapping[str, Profile]) -> int:
