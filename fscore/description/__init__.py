@@ -1,0 +1,1 @@
+"""Describe a job's patients and its final model, without giving any one patient away."""

@@ -1,0 +1,39 @@
+"""Which counts of patients to hide: the small ones, and those that would give them away."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fscore.arrays import Bools, Ints
+
+FEWEST = 5
+"""The smallest count, other than 0, that may be shown."""
+
+
+def is_small(count: float) -> bool:
+    return 0 < count < FEWEST - 1e-6
+
+
+def hidden_parts(counts: ArrayLike, already: Bools | None = None) -> Bools:
+    """Of counts whose sum is known."""
+    sizes = np.asarray(counts)
+    small = (sizes > 0) & (sizes < FEWEST)
+    hidden: Bools = small if already is None else small | already
+    least = np.where(small, 1, FEWEST)
+    for place in np.argsort(sizes, kind="stable"):
+        # A reader who knows this rule must be left with every small count as a possibility.
+        open_enough = (sizes - least)[hidden].sum() >= FEWEST - 2 and (hidden & ~small).any()
+        if not hidden.any() or (open_enough and hidden.sum() > 1):
+            break
+        hidden = hidden | ((np.arange(len(sizes)) == place) & (sizes > 0))
+    return hidden
+
+
+def hidden_cells(counts: Ints) -> Bools:
+    """Of a table whose rows and columns all have known sums."""
+    hidden = np.zeros(counts.shape, dtype=bool)
+    while True:
+        by_row = np.array(list(map(hidden_parts, counts, hidden)))
+        more = np.array(list(map(hidden_parts, counts.T, by_row.T))).T
+        if (more == hidden).all():
+            return hidden
+        hidden = more
