@@ -48,6 +48,9 @@ class JobFields(ReadFields, total=False):
     max_evaluations: int | None
     patience: int | None
     search_rows: int | None
+    name: str | None
+    threshold: float | Mapping[str, float] | None
+    site: str | int | None
     outer_folds: int
     repeats: int | None
     holdout: Any

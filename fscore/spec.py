@@ -8,6 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from fscore.optimizers import AnyOptimizer
 from fscore.outcomes.metric import MetricName, Task
+from fscore.outcomes.risks.threshold import Threshold
 from fscore.schema import Record, Value
 from fscore.scoring.constraints import Constraints
 from fscore.scoring.learners import AnyLearner, Cox, Custom, Knn
@@ -235,6 +236,13 @@ class Holdout(Record):
 class Spec(Search, Question):
     """A job: a question, a search, and how to validate the answer."""
 
+    name: str | None = Field(None, min_length=1, max_length=200, exclude_if=_is_unset)
+    """What to call the job, in its report and in lists."""
+    threshold: Threshold | None = Field(None, exclude_if=_is_unset)
+    """The risk above which a patient is flagged; or a `sensitivity`, `specificity` or `flag_share`
+    to aim for, from which each run sets that risk. The default is the prevalence."""
+    site: Name | None = Field(None, exclude_if=_is_unset)
+    """The column of hospitals or centres. Validation then leaves out one site at a time."""
     outer_folds: int = Field(5, ge=0, le=20)
     """Folds that validate the whole procedure. 0 skips validation."""
     repeats: int | None = Field(None, ge=1, le=20)
@@ -255,6 +263,8 @@ class Spec(Search, Question):
             raise ValueError("outer_folds must be 0 (no validation) or at least 2")
         if (self.subgroups or self.compare) and not (self.outer_folds or self.holdout):
             raise ValueError("subgroups and compare need outer_folds or a holdout")
+        if self.site and (not self.outer_folds or (self.repeats or 1) > 1):
+            raise ValueError("site leaves out each site once, so drop outer_folds and repeats")
         return self
 
     @property

@@ -63,7 +63,8 @@ def model_options(*models: type[BaseModel], without: Collection[str] = ()) -> li
             kinds = list(_alternatives(schema))
             if name in without:
                 continue
-            if nested := next((kind["$ref"] for kind in kinds if "$ref" in kind), None):
+            nested = next((kind["$ref"] for kind in kinds if "$ref" in kind), None)
+            if nested and not any(kind.get("type") == "number" for kind in kinds):
                 yield from walk(definitions[nested.rpartition("/")[2]], definitions, (name,))
             else:
                 yield FieldOption((*outer, name), schema, _form(kinds))
@@ -105,9 +106,10 @@ def _read(path: Path) -> Fields:
 
 
 def _alternatives(schema: Schema) -> Iterator[Schema]:
-    if "anyOf" not in schema:
+    union = schema.get("anyOf") or ("discriminator" not in schema and schema.get("oneOf"))
+    if not union:
         yield schema
-    for each in schema.get("anyOf", []):
+    for each in union or []:
         yield from _alternatives(each)
 
 
@@ -124,6 +126,8 @@ def _form(kinds: list[Schema]) -> _Form:
         if any(kind.get("type") == "array" for kind in values):
             return _Form("COLUMN=VALUE,...", _lists)
         return _Form("COLUMN=VALUE,...", lambda given: dict(map(_pair, _items(given))))
+    if "number" in by_type and any("$ref" in kind for kind in kinds):
+        return _Form("NUMBER|KEY=NUMBER", lambda given: _number_or_pair(given[-1]))
     if by_type.get("boolean", {}).get("const") is False:
         return _Form("TEXT|false", lambda given: given[-1].lower() != "false" and given[-1])
     first = kinds[0]
@@ -138,6 +142,12 @@ def _items(given: tuple[str, ...]) -> list[str]:
 def _pair(text: str) -> tuple[str, str]:
     key, value = text.split("=", 1)
     return key, value
+
+
+def _number_or_pair(text: str) -> Any:
+    if text.startswith("{"):
+        return json.loads(text)
+    return dict([_pair(text)]) if "=" in text else text
 
 
 def _lists(given: tuple[str, ...]) -> dict[str, list[str]]:

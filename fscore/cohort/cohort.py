@@ -57,11 +57,12 @@ class Cohort:
         holdout: Holdout | None = None,
         second: Table | None = None,
         *,
+        site: str | None = None,
         described: Sequence[str] = (),
         link_rows: bool = True,
         check_values: bool = True,
     ) -> None:
-        roles = assign_roles(question, table.profile, holdout)
+        roles = assign_roles(question, table.profile, holdout, site)
         self.header, self.required, self.kinds = (
             ColumnLookup(table.profile),
             roles.required,
@@ -70,7 +71,7 @@ class Cohort:
         tables = [table, second] if second else [table]
         self.flow = flow = Flow(question, roles, tables, holdout, link_rows, check_values)
         rows = flow.training
-        self.target = roles.target
+        self.target, self.site = roles.target, roles.site
         self.outcome = self.target.learn(table, rows, flow.unknown[self.target.name])
         y = self.outcome.read(table, rows)
         strata = self.outcome.strata(y)
@@ -155,6 +156,12 @@ class Cohort:
         """By the spec's `kinds`, or else by the profile."""
         column = self.header.find(name, "subgroups")
         return self.kinds.get(column.name, column.kind) == "numeric"
+
+    def is_personal(self, name: str) -> bool:
+        """Whether a value of this column could identify a patient."""
+        column = self.header.find(name, "drop_rows")
+        named = column.kind in ("identifier", "text", "date") or column.name == self.group
+        return named and column.name not in self.target.columns
 
     def is_measured(self, name: str) -> bool:
         """Whether a column's numbers are amounts, and not the codes of centres or the like."""

@@ -58,6 +58,8 @@ class Flow:
         self.group, self.filled_down = linkage.group, linkage.filled
         self.patient_columns = linkage.left_out
         self.split_patients = linkage.split(self.training)
+        self.by_site = linkage.by_site
+        """Whether the groups are centres or the like, and not patients."""
         self.shares_sites = linkage.by_site and bool(
             np.isin(self.held_groups, self.training_groups).any()
         )

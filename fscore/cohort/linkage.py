@@ -40,7 +40,8 @@ class Linkage:
     ) -> None:
         self._question, self._roles, self._stack, self._y = question, roles, stack, y
         self._inspect = inspect
-        self._named = [c.name for c in stack.columns.values() if c.names_patient or c.may_group]
+        others = [c for c in stack.columns.values() if c.name != roles.site]
+        self._named = [c.name for c in others if c.names_patient or c.may_group]
         self.found = self._find_key() if inspect else None
         """The column that the values show to identify patients."""
         self.filled = self._find_heading() if inspect and not self.found else None
@@ -168,7 +169,7 @@ class Linkage:
     def _possible_keys(self) -> list[Column]:
         roles = self._roles
         measured = {name for name, kind in roles.kinds.items() if kind == "numeric"}
-        barred = {*roles.target.columns, roles.holdout, *roles.required, *measured}
+        barred = {*roles.target.columns, roles.holdout, roles.site, *roles.required, *measured}
         return [
             column
             for column in self._stack.columns.values()

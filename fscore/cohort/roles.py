@@ -20,6 +20,7 @@ _WHY = {
     "constant": "It has the same value in every row that is used.",
     "empty": "It has no value in any row that is used.",
     "group": "It identifies the patient, and keeps their rows together.",
+    "site": "It names the site, and validation leaves out one site at a time.",
     "holdout": "It tells hold-out rows from training rows.",
     "excluded": "It is named in `exclude`.",
     "not_included": "It is not named in `include`.",
@@ -50,9 +51,12 @@ class Roles:
     missing_values: dict[str, list[Value]]
     """These two are the spec's, under the table's own names."""
     left_out: list[LeftOut]
+    site: str | None = None
 
 
-def assign_roles(question: Question, profile: Profile, holdout: Holdout | None = None) -> Roles:
+def assign_roles(
+    question: Question, profile: Profile, holdout: Holdout | None = None, site: str | None = None
+) -> Roles:
     header = ColumnLookup(profile)
     kinds = {header.find(name, "kinds").name: kind for name, kind in question.kinds.items()}
     missing = {
@@ -60,10 +64,11 @@ def assign_roles(question: Question, profile: Profile, holdout: Holdout | None =
         for name, values in question.missing_values.items()
     }
     target = _target(question, header, kinds, missing)
-    group = _group(question, header, profile, target.columns)
+    site = site and header.find(site, "site").name
+    group = _group(question, header, profile, [*target.columns, site])
 
     taken = dict.fromkeys(target.columns, "target")
-    for role, name in (("group", group), ("holdout", holdout.column if holdout else None)):
+    for role, name in (("site", site), ("group", group), ("holdout", holdout and holdout.column)):
         if name and taken.setdefault(header.find(name, role).name, role) == "target":
             part = "the target" if header.find(name, role) is target.column else "the time"
             raise InputError("conflict", f"{role}: {name!r} is {part}. Name another column.")
@@ -95,7 +100,7 @@ def assign_roles(question: Question, profile: Profile, holdout: Holdout | None =
     if not candidates:
         raise no_candidates(left_out)
     divider = header.find(holdout.column, "holdout").name if holdout and holdout.column else None
-    return Roles(target, group, divider, candidates, required, kinds, missing, left_out)
+    return Roles(target, group, divider, candidates, required, kinds, missing, left_out, site)
 
 
 def no_candidates(left_out: list[LeftOut]) -> InputError:
@@ -144,11 +149,11 @@ def _kind(column: Column, override: str | None) -> str:
 
 
 def _group(
-    question: Question, header: ColumnLookup, profile: Profile, outcome: list[str]
+    question: Question, header: ColumnLookup, profile: Profile, taken: list[str | None]
 ) -> str | None:
     if question.group is not None:
         return header.find(question.group, "group").name if question.group else None
-    evident = [c.name for c in profile.columns if c.may_group and c.name not in outcome]
+    evident = [c.name for c in profile.columns if c.may_group and c.name not in taken]
     if len(evident) > 1:
         raise InputError(
             "ambiguous_group",

@@ -32,6 +32,20 @@ def cross_splits(strata: Ints, groups: Ints, folds: int, rng: Generator) -> list
     ]
 
 
+def site_splits(sites: Ints, groups: Ints, folds: int) -> list[Split]:
+    """Test each site once. Sites share a fold only if there are more of them than folds.
+
+    A patient who was at two sites is never trained on while either is tested.
+    """
+    sizes = np.bincount(sites)
+    fold_of, loads = np.zeros(len(sizes), np.intp), np.zeros(folds, np.intp)
+    for site in np.argsort(-sizes, kind="stable"):
+        fold_of[site] = loads.argmin()
+        loads[fold_of[site]] += sizes[site]
+    tests = (np.flatnonzero(fold_of[sites] == fold) for fold in np.flatnonzero(loads))
+    return [Split(np.flatnonzero(~np.isin(groups, groups[test])), test) for test in tests]
+
+
 def sample(rows: Ints, strata: Ints, limit: int, rng: Generator) -> Ints:
     """At most `limit` of the rows, shuffled, with every stratum present and in proportion."""
     rows = rng.permutation(rows)

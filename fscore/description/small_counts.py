@@ -28,9 +28,9 @@ def hidden_parts(counts: ArrayLike, already: Bools | None = None) -> Bools:
     return hidden
 
 
-def hidden_cells(counts: Ints) -> Bools:
+def hidden_cells(counts: Ints, already: Bools | None = None) -> Bools:
     """Of a table whose rows and columns all have known sums."""
-    hidden = np.zeros(counts.shape, dtype=bool)
+    hidden = np.zeros(counts.shape, dtype=bool) if already is None else already
     while True:
         by_row = np.array(list(map(hidden_parts, counts, hidden)))
         more = np.array(list(map(hidden_parts, counts.T, by_row.T))).T

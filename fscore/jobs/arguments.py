@@ -7,7 +7,7 @@ from typing import Any
 from fscore.schema import parse
 from fscore.tables.profile import ReadOptions
 
-_NAMING = {"target", "time", "group", "column"}
+_NAMING = {"target", "time", "group", "site", "column"}
 _NAMING |= {"include", "exclude", "require", "subgroups", "compare"}
 
 

@@ -18,7 +18,8 @@ from fscore.tables.profile import ReadOptions
 from fscore.tables.reading import read_cells_and_table, with_defaults
 from fscore.tables.sources import Source
 from fscore.threads import single_threaded
-from fscore.validation.performance import performance_in
+from fscore.validation.intervals import Jackknife
+from fscore.validation.performance import performance_of
 from fscore.validation.verdicts import later_notes
 
 OFF_LEVEL_ODDS = 1.5
@@ -65,9 +66,10 @@ class EvaluationPlan:
                 group, patients = later.patients(file.group, rows, file.outcome.strata(y))
                 assessed = file.outcome.assess(
                     predictions[None, labelled], y, patients, file.priors, file.metric
-                )
+                ).flagged_above(file.fitted.threshold)
                 if assessed.mixed:
-                    performance = performance_in(table, rows, assessed, file.cohort.within(table))
+                    rules = file.cohort.within(table)
+                    performance = performance_of(table, rows, Jackknife(assessed), rules)
                     notes += later_notes(performance, assessed, expected)
                     notes += _level_notes(performance, len(np.unique(patients)))
                 else:

@@ -11,6 +11,9 @@ from fscore.arrays import Bools
 from fscore.cohort.cohort import Cohort
 from fscore.cohort.panel_limits import column_costs
 from fscore.cohort.splits import cross_splits
+from fscore.description.effects import column_effects
+from fscore.description.patients import MOST_COLUMNS, population, sample_size
+from fscore.errors import InputError
 from fscore.jobs.exports import identified_rows, stacked_csv
 from fscore.jobs.outer_fold import MODEL, SEARCH, score_fold
 from fscore.jobs.plan import Combined, versions
@@ -27,6 +30,7 @@ from fscore.models.unseen import Unseen
 from fscore.notes import by_severity
 from fscore.result import FrontPanel, OnIteration, Provenance, Result, Rows
 from fscore.schema import Record
+from fscore.scoring.design import Split
 from fscore.scoring.learners import Learner
 from fscore.spec import Spec
 from fscore.tables.table import Table
@@ -34,10 +38,12 @@ from fscore.threads import single_threaded
 from fscore.validation.cohort_notes import cohort_notes, new_table_notes, search_notes
 from fscore.validation.folds import FoldOutput, Folds, PanelPredictions
 from fscore.validation.gaps import empty_rows, gap_notes
+from fscore.validation.intervals import Jackknife
 from fscore.validation.leaks import find_leaks
-from fscore.validation.performance import performance
+from fscore.validation.performance import performance_of
+from fscore.validation.sites import Sites
 from fscore.validation.substitutes import substitutes
-from fscore.validation.verdicts import holdout_notes, validation_notes
+from fscore.validation.verdicts import holdout_notes, proven_discrimination, validation_notes
 
 _OUTER = 0
 """The stream of the seed that draws the outer folds."""
@@ -81,26 +87,33 @@ class JobPlan:
             table,
             spec.holdout,
             holdout,
+            site=spec.site,
             described=[*spec.subgroups, *spec.compare],
             link_rows=inspect,
             check_values=inspect,
         )
         self._keeps_model, self._metric = keeps_model, self.cohort.outcome.metric(spec.metric)
         self._hashes = table.profile.sha256, holdout.profile.sha256 if holdout else None
-        strata, groups = self.cohort.training.strata, self.cohort.training.groups
+        groups = self.cohort.training.groups
         check_patients(len(np.unique(groups)), spec)
-        self._everyone = np.arange(len(strata))
-        self._splits = [
-            split
-            for repeat in range((spec.repeats or 1) if spec.outer_folds else 0)
-            for split in cross_splits(strata, groups, spec.outer_folds, self._rng(_OUTER, repeat))
-        ]
+        if (
+            spec.threshold
+            and self.cohort.outcome.threshold(self.cohort.priors, self._metric.name) is None
+        ):
+            raise InputError("not_binary", "threshold needs two classes. Set `positive_label`.")
+        self._everyone = np.arange(len(groups))
+        self._sites = Sites.of(self.cohort, self.cohort.site) if self.cohort.site else None
+        self._splits = self._outer_splits()
 
     @property
     def labels(self) -> list[str]:
         return self.spec.labels
 
     def run(self, index: int, report: OnIteration, threads: int = 1) -> bytes:
+        if index > len(self._splits):
+            return (
+                b""  # Runs are counted from the profile, and a site may since have lost its rows.
+            )
         with single_threaded():
             found = self.search(index, report, threads)
             if not index:
@@ -118,30 +131,33 @@ class JobPlan:
         result, notes, validated, rows = final.result, final.result.notes, None, []
         with single_threaded():
             if self._splits:
-                fold_outputs = [*map(FoldOutput.model_validate_json, outputs[1:])]
-                folds = Folds(cohort, spec, self._splits, fold_outputs)
+                fold_outputs = [*map(FoldOutput.model_validate_json, filter(None, outputs[1:]))]
+                folds = Folds(cohort, spec, self._splits, fold_outputs, self._sites)
                 validation, validated = folds.validation(result), folds.assessment
                 notes[:0] = validation_notes(validation, validated, result.features, final.easy)
                 front = [p.updated(score=folds.score_at(p.size)) for p in result.front]
                 result = result.updated(validation=validation, front=front)
                 rows.append(identified_rows(cohort.training, cohort.group, folds.columns()))
             if cohort.held and final.holdout:
-                predictions, metric = (
-                    final.holdout.predictions(cohort.outcome.outputs),
-                    result.metric,
+                predictions = final.holdout.predictions(cohort.outcome.outputs)
+                metric, cut = result.metric, final.holdout.threshold
+                held = cohort.assess(cohort.held, predictions[None], metric).flagged_above(cut)
+                holdout = performance_of(
+                    cohort.held.table, cohort.held.rows, Jackknife(held), cohort.rules(spec)
                 )
-                held = cohort.assess(cohort.held, predictions[None], metric)
-                holdout = performance(held, cohort.held, cohort, spec)
                 notes += holdout_notes(holdout, held, validated)
                 result = result.updated(holdout=holdout)
                 columns = cohort.outcome.observed_columns(held.y) | {"fold": "holdout"}
-                columns |= cohort.outcome.predicted_columns(predictions, held.priors, metric)
+                columns |= cohort.outcome.predicted_columns(predictions, held.priors, metric, cut)
                 rows.append(identified_rows(cohort.held, cohort.group, columns))
         # A classifier object does not survive JSON, so the spec's own is reported.
         classifier = spec.classifier if result.classifier.name == "custom" else result.classifier
         provenance = result.provenance.updated(spec=spec)
         result = result.updated(
-            notes=by_severity(notes), classifier=classifier, provenance=provenance
+            notes=by_severity(notes),
+            classifier=classifier,
+            provenance=provenance,
+            sample_size=sample_size(cohort, proven_discrimination(result.validation, validated)),
         )
         model = write_document(final.model.updated(**verdict(result))) if final.model else None
         return Combined(result, stacked_csv(rows) if rows else None, model)
@@ -149,7 +165,15 @@ class JobPlan:
     def fit_final(self, mask: Bools, learner: Learner, unseen: Unseen | None) -> FittedModel:
         """On all training rows. It is the same every time."""
         rng = self._rng(MODEL, 0)
-        return fit_model(self.cohort, self._everyone, mask, learner, rng, unseen=unseen)
+        return fit_model(
+            self.cohort,
+            self._everyone,
+            mask,
+            learner,
+            rng,
+            unseen=unseen,
+            threshold=self.spec.threshold,
+        )
 
     def model(self, combined: Combined[Result]) -> Model:
         """With its result, of a job whose runs were all made by this plan."""
@@ -159,6 +183,14 @@ class JobPlan:
             model = Model(self._unstorable.updated(**verdict(combined.result)))
         model.result = combined.result
         return model
+
+    def _outer_splits(self) -> list[Split]:
+        spec, training = self.spec, self.cohort.training
+        if self._sites:
+            return self._sites.splits(self.cohort, spec.outer_folds)
+        rngs = (self._rng(_OUTER, n) for n in range((spec.repeats or 1) if spec.outer_folds else 0))
+        cross = partial(cross_splits, training.strata, training.groups, spec.outer_folds)
+        return [split for rng in rngs for split in cross(rng)]
 
     def _rng(self, stream: int, index: int) -> Generator:
         return np.random.default_rng([self.spec.seed, stream, index])
@@ -204,6 +236,7 @@ class JobPlan:
             substitutes=substitutes(found.design, mask, cohort.features.names),
             classifier=learner,
             model=None,
+            population=population(cohort, spec, features),
             group=cohort.group,
             rows=self._rows(len(found.rows)),
             left_out=cohort.left_out,
@@ -221,21 +254,30 @@ class JobPlan:
 
     def _with_model(self, final: FinalOutput, found: Selection) -> FinalOutput:
         """Do only what is asked for: a panel of thousands takes longer to describe than to find."""
-        cohort, result = self.cohort, final.result
+        spec, cohort, result = self.spec, self.cohort, final.result
         learner, mask = found.classifier, found.chosen.mask
-        if not (self._keeps_model or cohort.held or learner.has_equation):
+        narrow = len(result.features) <= MOST_COLUMNS
+        if not (
+            narrow or self._keeps_model or cohort.held or learner.has_equation or spec.threshold
+        ):
             return final
         fitted = self.fit_final(mask, learner, found.unseen(learner))
         panel = cohort.features.keep(mask)
-        written = write_out(fitted, panel, cohort.outcome, result.threshold)
-        final = final.updated(result=result.updated(model=written))
+        threshold = result.threshold if fitted.threshold is None else fitted.threshold
+        result = result.updated(
+            threshold=threshold,
+            model=write_out(fitted, panel, cohort.outcome, threshold),
+            effects=column_effects(cohort, mask, fitted) if narrow else [],
+        )
+        final = final.updated(result=result)
         if not (self._keeps_model or cohort.held):
             return final
         file = assemble(cohort, result, mask, fitted)
         if cohort.held:
             values = cohort.held.values[:, mask]
             final.result.notes.extend(shift_notes(file.columns, values))
-            final = final.updated(holdout=PanelPredictions.of(mask, fitted.predict(values)))
+            held = PanelPredictions.of(mask, fitted.predict(values), fitted.threshold)
+            final = final.updated(holdout=held)
         if learner.name == "custom" or fitted.predictor.file_bytes > MAX_STORED_MODEL_BYTES:
             self._unstorable = file
         elif self._keeps_model:

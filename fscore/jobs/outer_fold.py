@@ -1,16 +1,20 @@
 """Score what one outer fold's search found, and the baselines, on the fold's test rows."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
-from fscore.arrays import Bools, Ints
+from fscore.arrays import Bools, Floats, Ints
 from fscore.cohort.cohort import Cohort
 from fscore.cohort.splits import sample
+from fscore.description.patients import MOST_COLUMNS
 from fscore.methods.search import Selection, search
+from fscore.models.fitted import FittedModel
 from fscore.models.fitting import fit_model
 from fscore.models.unseen import Unseen
+from fscore.outcomes.risks.threshold import Aim
 from fscore.scoring.design import Split
 from fscore.scoring.learners import Ensemble, Learner
 from fscore.spec import AutoClassifier, Filter, Spec
@@ -27,11 +31,11 @@ def score_fold(
     learner, panel = found.classifier, found.chosen.mask
 
     def predict(mask: Bools, learner: Learner, unseen: Unseen | None) -> PanelPredictions:
-        model = fit_model(cohort, split.train, mask, learner, rng(MODEL), unseen=unseen)
-        risks = model.predict(cohort.training.values[np.ix_(split.test, mask)])
-        return PanelPredictions.of(
-            mask, cohort.outcome.shift_priors(risks, model.priors, cohort.priors)
+        model = fit_model(
+            cohort, split.train, mask, learner, rng(MODEL), unseen=unseen, threshold=spec.threshold
         )
+        risks = model.predict(cohort.training.values[np.ix_(split.test, mask)])
+        return PanelPredictions.of(mask, *_poolable(cohort, spec, model, risks))
 
     chosen = predict(panel, learner, found.unseen(learner))
     baselines = {"all_features": predict(np.ones_like(panel), learner, None), "filter": chosen}
@@ -44,22 +48,54 @@ def score_fold(
         baselines[EQUATION] = predict(panel, learner.additive, found.unseen(learner.additive))
     elif isinstance(spec.classifier, AutoClassifier):
         baselines[EQUATION] = chosen
-    front = _front_errors(cohort, spec, found, split.test, rng(FRONT))
-    return FoldOutput(chosen=chosen, baselines=baselines, front=front)
+    front, losses = _other_panels(cohort, spec, found, split.test, rng(FRONT))
+    return FoldOutput(chosen=chosen, baselines=baselines, front=front, losses=losses)
 
 
-def _front_errors(
+def _poolable(
+    cohort: Cohort, spec: Spec, model: FittedModel, predictions: Floats
+) -> tuple[Floats, float | None]:
+    """The predictions and their threshold, at the prevalence of the whole table.
+
+    A site that is left out must not lend its own prevalence, so with sites nothing is shifted.
+    """
+    outcome, threshold = cohort.outcome, model.threshold
+    if threshold is None and (spec.site or spec.threshold):
+        threshold = outcome.threshold(model.priors, outcome.metric(spec.metric).name)
+    if spec.site:
+        return predictions, threshold
+    shift = partial(outcome.shift_priors, trained_at=model.priors, priors=cohort.priors)
+    if threshold is not None and isinstance(spec.threshold, Aim):
+        # The prediction of a patient who is just at the threshold.
+        threshold = shift(np.array([[1 - threshold, threshold]])[:, -outcome.outputs :])[0, -1]
+    return shift(predictions), threshold
+
+
+def _other_panels(
     cohort: Cohort, spec: Spec, found: Selection, test: Ints, rng: Generator
-) -> dict[int, float]:
-    """A front has dozens of panels, so the search's own scorer fits them."""
+) -> tuple[dict[int, float], dict[int, float]]:
+    """The errors of the front, and what the panel loses without each feature.
+
+    These are dozens of panels, so the search's own scorer fits them.
+    """
     train = found.rows[: spec.search_rows or found.classifier.search_rows]
     test = sample(test, cohort.training.strata, found.classifier.search_rows, rng)
-    masks = np.array([panel.mask for panel in found.front])
-    used = np.logical_or.reduce(masks)
+    front, panel = np.array([each.mask for each in found.front]), found.chosen.mask
+    used = np.logical_or.reduce(front)
     design = cohort.design(train, test, used)
     split = Split(np.arange(len(train)), len(train) + np.arange(len(test)))
-    risks = found.classifier.scorer(design, [split], int(rng.integers(2**32)))(masks[:, used])
-    outer = design.outcome.metric(spec.metric).errors(
-        risks, design.y[split.test], found.design.priors
-    )
-    return dict(zip(masks.sum(axis=1).tolist(), outer.tolist(), strict=True))
+    score = found.classifier.scorer(design, [split], int(rng.integers(2**32)))
+    risks, y, priors = score(front[:, used]), design.y[split.test], found.design.priors
+    outer = design.outcome.metric(spec.metric).errors(risks, y, priors)
+    errors = dict(zip(front.sum(axis=1).tolist(), outer.tolist(), strict=True))
+
+    features = np.flatnonzero(panel)
+    if not 0 < len(features) <= MOST_COLUMNS:
+        return errors, {}
+    whole = risks[(front == panel).all(axis=1)]
+    if len(features) == 1:
+        without = np.broadcast_to(priors[: whole.shape[-1]], whole.shape).astype(whole.dtype)
+    else:
+        without = score(panel[used] & (np.flatnonzero(used) != features[:, None]))
+    own, *others = design.outcome.discrimination.errors(np.r_[whole, without], y, priors).tolist()
+    return errors, {f: other - own for f, other in zip(features.tolist(), others, strict=True)}

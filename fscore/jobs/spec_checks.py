@@ -11,21 +11,26 @@ from fscore.result import Result
 from fscore.scoring.learners import AnyLearner, Custom
 from fscore.spec import Holdout, Spec
 from fscore.tables.lookup import ColumnLookup, absent, unknown_values, unmatched_drops
-from fscore.tables.profile import MAX_LISTED_LEVELS, Profile
+from fscore.tables.profile import MAX_LISTED_LEVELS, Column, Profile
 
 SMALL_TABLE_ROWS = 500
 SMALL_TABLE_REPEATS = 3
 MIN_PATIENTS = 4
+SITE_FOLDS, MAX_SITES = 10, 500
 
 
 def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
     """The spec with its defaults filled in, or an `InputError`."""
     header = ColumnLookup(profile)
-    roles = assign_roles(spec, profile, spec.holdout)
+    roles = assign_roles(spec, profile, spec.holdout, spec.site)
     spec.algorithm.check(searched_constraints(spec, header, roles.candidates, roles.required))
     _check_task(spec, roles.target)
     if isinstance(spec.classifier, Custom) and spec.classifier.model is None:
         raise InputError("custom_classifier", "classifier: name one, such as `logistic`.")
+    if roles.site:
+        spec = spec.updated(
+            outer_folds=_site_folds(spec, header.find(roles.site, "site")), repeats=1
+        )
     patients = header.find(roles.group, "group") if roles.group else None
     check_patients(patients.distinct + patients.missing if patients else profile.rows, spec)
     for name, values in spec.drop_rows.items():
@@ -48,7 +53,7 @@ def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
 
 def workload(spec: Spec, profile: Profile) -> int:
     """About how many masks all the runs of a checked job ask for."""
-    header, roles = ColumnLookup(profile), assign_roles(spec, profile, spec.holdout)
+    header, roles = ColumnLookup(profile), assign_roles(spec, profile, spec.holdout, spec.site)
     constraints = searched_constraints(spec, header, roles.candidates, roles.required)
     masks = spec.algorithm.workload(constraints)
     return min(masks, spec.max_evaluations or masks) * len(spec.labels)
@@ -60,12 +65,23 @@ def check_prediction(result: Result, profile: Profile) -> None:
 
 
 def check_patients(patients: int, spec: Spec) -> None:
-    if patients < (needed := max(MIN_PATIENTS, spec.outer_folds)):
+    if patients < (needed := max(MIN_PATIENTS, 0 if spec.site else spec.outer_folds)):
         raise InputError(
             "too_few_rows",
             f"There are {patients} patients (rows, or groups of rows), and this job needs at "
             f"least {needed}. Add patients, lower `outer_folds`, or set `group` to false.",
         )
+
+
+def _site_folds(spec: Spec, column: Column) -> int:
+    sites = column.distinct + bool(column.missing)
+    if not 2 <= column.distinct <= MAX_SITES:
+        raise InputError(
+            "too_few_sites" if column.distinct < 2 else "too_many_levels",
+            f"site: {column.name!r} has {column.distinct:,} different values. Name a column of 2 "
+            f"to {MAX_SITES} hospitals or centres.",
+        )
+    return min(sites, max(spec.outer_folds, SITE_FOLDS))
 
 
 def _check_task(spec: Spec, target: Target) -> None:
@@ -102,6 +118,8 @@ def _check_breakdowns(spec: Spec, header: ColumnLookup, roles: Roles) -> None:
             )
     if spec.compare:
         roles.target.check_comparable()
+    if spec.threshold:
+        roles.target.check_single_risk()
 
 
 def _check_holdout(holdout: Holdout, header: ColumnLookup) -> None:

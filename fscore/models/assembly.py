@@ -79,10 +79,4 @@ def _rules_without_patients(spec: Spec, cohort: Cohort) -> CohortRules:
 
 def _impersonal(values: dict[str, Any], cohort: Cohort) -> dict[str, Any]:
     """A spec may name patients to drop or to hold out, and a model outlives their erasure."""
-
-    def personal(name: str) -> bool:
-        column = cohort.header.find(name, "drop_rows")
-        named = column.kind in ("identifier", "text", "date") or column.name == cohort.group
-        return named and column.name not in cohort.target.columns
-
-    return {name: own for name, own in values.items() if not personal(name)}
+    return {name: own for name, own in values.items() if not cohort.is_personal(name)}

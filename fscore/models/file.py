@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import model_validator
 from pydantic_core import from_json
 
+from fscore.arrays import Floats
 from fscore.cohort.rules import CohortRules
 from fscore.errors import InputError, LimitError
 from fscore.models.fitted import FittedModel
@@ -45,7 +46,7 @@ class ModelFile(Record):
     outcome: AnyOutcome
     metric: MetricName
     priors: Vector
-    """The prediction with no columns, in all training rows. It sets the threshold."""
+    """The prediction with no columns, in all training rows. It sets the default threshold."""
     threshold: float | None
     columns: list[InputColumn]
     identifiers: list[str]
@@ -61,6 +62,11 @@ class ModelFile(Record):
     """The job's critical notes."""
     provenance: ModelProvenance
 
+    @property
+    def decision(self) -> tuple[Floats, MetricName, float | None]:
+        """What the outcome needs to turn predictions into labels."""
+        return self.priors, self.metric, self.fitted.threshold
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         self.outcome.check(self.priors)
@@ -68,8 +74,10 @@ class ModelFile(Record):
         self.fitted.check(len(self.columns), self.outcome)
         require(len(self.predictions) == outputs, "the distributions do not fit the outcome")
         require(self.metric in self.outcome.metrics, "the metric is of another outcome")
-        threshold = self.outcome.threshold(self.priors, self.metric)
-        require(self.threshold == threshold, "the threshold does not follow from the priors")
+        default, own = self.outcome.threshold(self.priors, self.metric), self.fitted.threshold
+        require(own is None or default is not None, "the outcome has no single risk to flag")
+        expected = default if own is None else own
+        require(self.threshold == expected, "the threshold does not follow from the model")
         with np.errstate(all="ignore"):
             probe = self.fitted.predict_encoded(encoder.extremes)
         require(self.outcome.allows(probe), "its predictions are out of range")

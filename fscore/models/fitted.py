@@ -26,6 +26,8 @@ class FittedModel(Record):
     priors: Vector
     """The prediction with no columns, in the rows that were fitted."""
     calibration: AnyCalibration | None
+    threshold: float | None = Field(None, ge=0, le=1)
+    """What the spec's `threshold` came to. None follows the metric's own rule."""
 
     def predict(self, values: Floats) -> Floats:
         """From numbers and level codes, with NaN for a missing value, to rows by outputs."""

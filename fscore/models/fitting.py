@@ -10,6 +10,7 @@ from fscore.cohort.cohort import Cohort
 from fscore.cohort.splits import cross_splits, sample
 from fscore.models.fitted import FittedModel
 from fscore.models.unseen import Unseen
+from fscore.outcomes.risks.threshold import Aim
 from fscore.scoring.design import Design
 from fscore.scoring.learners import Learner
 from fscore.scoring.predictors.constant import Constant
@@ -26,10 +27,12 @@ def fit_model(
     *,
     calibrated: bool = True,
     unseen: Unseen | None = None,
+    threshold: float | Aim | None = None,
 ) -> FittedModel:
     """On the `train` rows of `cohort.training`. An empty panel predicts the priors.
 
-    It is calibrated on `unseen`, or else on new folds of the same panel.
+    It is calibrated on `unseen`, or else on new folds of the same panel. The same predictions
+    settle the `threshold`.
     """
     training, outcome = cohort.training, cohort.outcome
     rows, seed = sample(train, training.strata, learner.fit_rows, rng), int(rng.integers(2**32))
@@ -43,7 +46,11 @@ def fit_model(
     )
     # Validation would refuse a caller's own classifier, which no file can hold.
     model = FittedModel.model_construct(
-        encoder=encoder, predictor=predictor, priors=priors, calibration=None
+        encoder=encoder,
+        predictor=predictor,
+        priors=priors,
+        calibration=None,
+        threshold=None if isinstance(threshold, Aim) else threshold,
     )
     if not (calibrated and learnable):
         return model
@@ -57,4 +64,10 @@ def fit_model(
         unseen = Unseen.of(design, splits, learner.scorer(design, splits, seed)(whole)[0])
     predictions = outcome.shift_priors(unseen.predictions, unseen.trained_at, priors)
     calibration = outcome.calibrate(predictions, unseen.y, priors, learner.votes, unseen.patients)
-    return model.updated(calibration=calibration)
+    model = model.updated(calibration=calibration)
+    if isinstance(threshold, Aim):
+        said, each = calibration.apply(predictions, priors)[None], np.arange(len(unseen.y))
+        if risks := outcome.assess(said, unseen.y, each, priors, outcome.discrimination.name).risks:
+            settled = threshold.threshold(risks.risk[0], risks.cases, risks.weights)
+            model = model.updated(threshold=settled)
+    return model

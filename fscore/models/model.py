@@ -124,7 +124,7 @@ class Model:
         """The frame of `predict`, and what there is to say about the rows as a whole."""
         file, batch = self.file, self.reader.read(data, options, limits)
         predictions = file.fitted.predict(batch.values)
-        columns = file.outcome.predicted_columns(predictions, file.priors, file.metric)
+        columns = file.outcome.predicted_columns(predictions, *file.decision)
         if contributions:
             columns |= self._contribution_columns(batch, predictions)
         rows = len(predictions)
@@ -143,7 +143,7 @@ class Model:
     def score(self, rows: Sequence[Mapping[str, Any]]) -> Scores:
         """Score dicts from column to value, as `POST /models/{id}/score` does."""
         file, batch = self.file, self.reader.read(rows)
-        answers = file.outcome.answers(file.fitted.predict(batch.values), file.priors, file.metric)
+        answers = file.outcome.answers(file.fitted.predict(batch.values), *file.decision)
         typical, moves = self._explainer.explain(batch.values) if self._explainer else (None, None)
         identifiers, scored = batch.identifiers, []
         for at, ((shown, fields), flags) in enumerate(zip(answers, batch.row_flags(), strict=True)):
@@ -176,7 +176,7 @@ class Model:
                 f"contributions: the panel has {len(self.features):,} columns, and they are given "
                 f"for at most {MAX_COLUMNS}.",
             )
-        answers = self.file.outcome.answers(predictions, self.file.priors, self.file.metric)
+        answers = self.file.outcome.answers(predictions, *self.file.decision)
         moves = self._explainer.explain(batch.values)[1]
         own = moves[np.arange(len(moves)), :, np.array([shown for shown, _ in answers], np.intp)]
         return {f"contribution_{name}": own[:, at] for at, name in enumerate(self.features)}

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from fscore.arrays import Bools, Floats, Ints, Targets
 from fscore.notes import Note
 from fscore.outcomes.metric import Metric, MetricName
+from fscore.outcomes.risks.risks import Risks
 
 SHUFFLES = 20
 
@@ -30,10 +32,34 @@ class Assessment(ABC):
     discrimination: Metric
     crossed: int = 0
     """The patients in the cross-validation that gave the predictions; 0 if one fixed model did."""
+    thresholds: Floats | None = None
+    """Repeats by rows: the risk above which each is flagged. None follows the metric's rule."""
+    sites: Ints | None = None
+    """If given, a metric that is not pooled compares only the patients of one site."""
 
-    def take(self, rows: Bools) -> Self:
-        parts = {name: getattr(self, name)[rows] for name in ("y", "strata", "groups")}
-        return replace(self, predictions=self.predictions[:, rows], **parts)
+    def take(self, rows: Bools | Ints) -> Self:
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        axes = {"y": 0, "strata": 0, "groups": 0, "sites": 0, "predictions": 1, "thresholds": 1}
+        parts = ((name, getattr(self, name), axis) for name, axis in axes.items())
+        return replace(self, **{n: own.take(rows, at) for n, own, at in parts if own is not None})
+
+    def flagged_above(self, threshold: float | None) -> Self:
+        """None follows the metric's rule."""
+        cuts = None if threshold is None else np.full(self.predictions.shape[:2], threshold)
+        return replace(self, thresholds=cuts)
+
+    @cached_property
+    def by_site(self) -> list[Self]:
+        if self.sites is None:
+            return []
+        order, alone = np.argsort(self.sites, kind="stable"), replace(self, sites=None)
+        starts = np.flatnonzero(np.diff(self.sites[order])) + 1
+        return [alone.take(rows) for rows in np.split(order, starts)]
+
+    @cached_property
+    def risks(self) -> Risks | None:
+        """If each prediction is the risk of one event."""
+        return None
 
     @property
     def mixed(self) -> bool:
@@ -44,6 +70,14 @@ class Assessment(ABC):
     def patients(self) -> int:
         return len(np.unique(self.groups))
 
+    @property
+    def judged_by(self) -> Metric:
+        """The metric that says whether the predictions beat chance.
+
+        A threshold that flags very few would put the labels of any model near chance.
+        """
+        return self.metric if self.thresholds is None else self.discrimination
+
     def defines(self, metric: Metric) -> bool:
         return self.mixed or metric.pooled
 
@@ -52,7 +86,17 @@ class Assessment(ABC):
         return [self.strata == stratum for stratum in np.unique(self.strata)]
 
     def error(self, metric: Metric) -> float:
-        """The mean over repeats."""
+        """The mean over repeats, and over any sites.
+
+        Across sites, knowing which site has more cases would pass for telling patients apart.
+        """
+        parts = [] if metric.pooled else [part for part in self.by_site if part.defines(metric)]
+        if not parts:
+            return self._error(metric)
+        weights = [1 / sum(1 / side.sum() for side in part.sides(metric)) for part in parts]
+        return float(np.average([part._error(metric) for part in parts], weights=weights))
+
+    def _error(self, metric: Metric) -> float:
         return float(metric.errors(self.predictions, self.y, self.priors).mean())
 
     def score(self, metric: Metric) -> float | None:
@@ -60,7 +104,8 @@ class Assessment(ABC):
 
     def chance_error(self, metric: Metric) -> float:
         """The better of always giving the priors, and of giving the predictions to random rows."""
-        constant = replace(self, predictions=np.tile(self.priors, (1, len(self.y), 1)))
+        priors = np.tile(self.priors, (1, len(self.y), 1))
+        constant = replace(self, predictions=priors, thresholds=None)
         if not metric.rewards_guessing:
             return constant.error(metric)
         rng = np.random.default_rng(0)
@@ -68,8 +113,13 @@ class Assessment(ABC):
         return min(constant.error(metric), float(np.mean(shuffled)))
 
     def measures(self) -> dict[str, float | None]:
-        """Every metric by name. A subclass adds the figures that no search can aim at."""
-        return {name: self.score(metric) for name, metric in self.metrics.items()}
+        """Every metric by name, and the figures that no search can aim at."""
+        scores = {str(name): self.score(metric) for name, metric in self.metrics.items()}
+        return scores | (self.risks.measures() if self.risks else {})
+
+    def bases(self) -> dict[str, Bools]:
+        """For each of those figures that is a share, the rows that it is a share of."""
+        return self.risks.bases if self.risks else {}
 
     @abstractmethod
     def details(self) -> dict[str, Any]:

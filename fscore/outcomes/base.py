@@ -12,11 +12,15 @@ from fscore.outcomes.assessment import Assessment
 from fscore.outcomes.calibration import Calibration
 from fscore.outcomes.links import Link
 from fscore.outcomes.metric import Metric, MetricName, Task
+from fscore.outcomes.sample_size import Needed
 from fscore.schema import Record, Value
 from fscore.stored_arrays import require
 
 if TYPE_CHECKING:  # Clients read specs, and should not wait for pandas.
     from fscore.tables.table import Table
+
+Cut = float | Floats | None
+"""The risk above which all rows, or each, are flagged. None follows the metric's own rule."""
 
 
 class Outcome(Record):
@@ -173,7 +177,10 @@ class Outcome(Record):
         """Whether these are possible predictions."""
 
     def threshold(self, priors: Floats, metric: MetricName) -> float | None:
-        """The risk above which a patient is flagged, if the outcome has a single risk."""
+        """The default risk above which a patient is flagged, if there is a single risk.
+
+        That risk is then the last of the outputs.
+        """
         return None
 
     @abstractmethod
@@ -182,21 +189,33 @@ class Outcome(Record):
 
     @abstractmethod
     def predicted_columns(
-        self, predictions: Floats, priors: Floats, metric: MetricName
+        self, predictions: Floats, priors: Floats, metric: MetricName, threshold: Cut = None
     ) -> dict[str, Any]:
         """The predictions, as the columns of an exported file."""
 
     def answers(
-        self, predictions: Floats, priors: Floats, metric: MetricName
+        self, predictions: Floats, priors: Floats, metric: MetricName, threshold: Cut = None
     ) -> list[tuple[int, dict[str, Any]]]:
         """For each row, the output that matters most, and its fields of a `ScoredRow`."""
-        columns = self.predicted_columns(predictions, priors, metric)
+        columns = self.predicted_columns(predictions, priors, metric, threshold)
         rows = zip(*(np.asarray(cells).tolist() for cells in columns.values()), strict=True)
         return [(0, dict(zip(columns, row, strict=True))) for row in rows]
 
     @abstractmethod
     def summary(self, table: "Table", rows: Ints, y: Targets) -> dict[str, Any]:
         """The fields of a `Result` that describe this outcome in the training rows."""
+
+    @abstractmethod
+    def named_groups(self, y: Targets) -> dict[str, Bools]:
+        """The rows by outcome, for a table of the patients."""
+
+    def event_rows(self, y: Targets) -> Bools | None:
+        """Those that count in the events per parameter."""
+        return None
+
+    @abstractmethod
+    def needed_patients(self, y: Targets, parameters: int, score: float | None) -> Needed | None:
+        """For a model whose measure of discrimination will be `score`, if that is known."""
 
     @abstractmethod
     def doubts(self, y: Targets) -> Iterator[Note]:

@@ -64,6 +64,9 @@ class Target(ABC):
     def check_comparable(self) -> None:  # noqa: B027
         """Refuse `compare` if no single score can rank the outcome."""
 
+    def check_single_risk(self) -> None:  # noqa: B027
+        """Refuse `threshold` if a prediction is not the risk of one event."""
+
     @abstractmethod
     def label(self, columns: Columns, kept: Bools, inspect: bool) -> Labels:
         """Which rows have an outcome. With `inspect`, words for "not known" are looked for."""

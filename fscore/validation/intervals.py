@@ -1,89 +1,183 @@
 """95% intervals that treat patients, not rows, as the independent units."""
 
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
 import numpy as np
 from scipy.special import stdtrit
 
-from fscore.arrays import Floats
+from fscore.arrays import Bools, Floats, Ints
 from fscore.cohort.splits import assign_folds
 from fscore.outcomes.assessment import Assessment
 from fscore.outcomes.metric import Metric
-from fscore.result import Interval
+from fscore.result import Difference, Interval
 
-BLOCKS = 50
+BLOCKS, FEW_BLOCKS = 50, 20
+MANY_ROWS = 20_000
+"""Past this, and for a subgroup, the fewer blocks do."""
+MIN_SITES = 4
+"""Fewer say too little about how sites differ."""
 WIDEST_LOG = 10
 ROWS_PER_UNIT = 20
 """A group with more rows than this is a site rather than a patient, and counts as several."""
+_OBSERVED = ("observed_rate", "observed_mean")
+"""No model has a part in these."""
+
+
+class Jackknife:
+    """An assessment's figures, and the same without each block of patients in turn.
+
+    One pass gives all figures, or `only` some metrics. The same rows give the same blocks, so two
+    assessments of them can be paired. Sites are left out in turn too, and the wider answer holds.
+    """
+
+    def __init__(
+        self, assessment: Assessment, only: Collection[Metric] = (), blocks: int = BLOCKS
+    ) -> None:
+        def figures(part: Assessment) -> dict[str, float | None]:
+            return {m.name: part.score(m) for m in only} if only else part.measures()
+
+        self.assessment, self.figures = assessment, figures(assessment)
+        self._left_out: list[dict[str, Floats]] = []
+        for block in _blocks(assessment, blocks):
+            parts = [figures(assessment.take(block != n)) for n in range(block.max() + 1)]
+            self._left_out.append(
+                {name: np.array([part.get(name) for part in parts], float) for name in self.figures}
+            )
+
+    def intervals(self) -> dict[str, Interval]:
+        found = {n: self._interval(n, v) for n, v in self.figures.items() if v is not None}
+        return {name: ends for name, ends in found.items() if ends}
+
+    def difference(self, other: "Jackknife", metric: Metric) -> Difference | None:
+        """Our score less the other's."""
+        name = metric.name
+        if (ours := self.figures[name]) is None or (theirs := other.figures[name]) is None:
+            return None
+        span, pairs = (
+            abs(metric.worst - metric.best),
+            zip(self._left_out, other._left_out, strict=True),
+        )
+        spread = _widest([own[name] - their[name] for own, their in pairs])
+        variance, quantile = spread or _unknown(span)
+        own = (self._spread(name) or _unknown(span))[0]
+        reach = quantile * np.sqrt(variance + own * (self._inflation(metric) - 1))
+        gap, limit = ours - theirs, span if metric.bounded else np.inf
+        return Difference(
+            difference=gap, interval=(max(-limit, gap - reach), min(limit, gap + reach))
+        )
+
+    def _interval(self, name: str, value: float) -> Interval | None:
+        assessment = self.assessment
+        if metric := next((m for m in assessment.metrics.values() if m.name == name), None):
+            return self._metric_interval(metric, value)
+        if not (spread := self._spread(name)):
+            return None
+        variance, quantile = spread
+        variance *= 1 if name in _OBSERVED else self._inflation(assessment.discrimination)
+        if name in self._bases:
+            return _wilson(min(value, 1), variance, quantile, self._units([self._bases[name]]))
+        reach = quantile * variance**0.5
+        return value - reach, value + reach
+
+    def _metric_interval(self, metric: Metric, score: float) -> Interval:
+        assessment, span = self.assessment, metric.worst - metric.best
+        error = max(0, (score - metric.best) / span)
+        variance, quantile = self._spread(metric.name) or _unknown(span)
+        variance *= self._inflation(metric) / span**2
+        if metric.bounded:
+            everyone = [np.ones(len(assessment.y), dtype=bool)]
+            units = self._units(everyone if metric.pooled else assessment.sides(metric))
+            ends = _wilson(min(error, 1), variance, quantile, units)
+        else:
+            factor = np.exp(min(quantile * np.sqrt(variance) / (error or 1), WIDEST_LOG))
+            ends = error / factor, error * factor
+        low, high = sorted(metric.score(float(end)) for end in ends)
+        return min(low, score), max(high, score)
+
+    def _spread(self, name: str) -> tuple[float, float] | None:
+        return _widest([values[name] for values in self._left_out])
+
+    def _inflation(self, metric: Metric) -> float:
+        """How much more a cross-validated score varies than its rows' risks show.
+
+        Each fold's rows train the other folds' models, which ties the folds' errors together. That
+        more than doubles the variance when the models follow the sample's noise, as they do near
+        chance or on few patients, and adds little otherwise. The constants come from simulation.
+        """
+        if not self.assessment.crossed:
+            return 1
+        own = metric == self.assessment.metric
+        near_chance = self._own_doubt if own else self._doubt
+        few_patients = 1 / (1 + (self.assessment.crossed / 160) ** 2)
+        return 1.15 + 1.4 * max(near_chance, few_patients)
+
+    @cached_property
+    def _own_doubt(self) -> float:
+        return self._near_chance(self.assessment.metric)
+
+    @cached_property
+    def _doubt(self) -> float:
+        return self._near_chance(self.assessment.discrimination)
+
+    def _near_chance(self, metric: Metric) -> float:
+        """From 0, for a score many standard errors better than chance, to 1."""
+        span = metric.worst - metric.best
+        variance = (self._spread(metric.name) or _unknown(span))[0] / span**2
+        lead = max(0, self.assessment.chance_error(metric) - self.assessment.error(metric))
+        return 1 / (1 + lead**2 / (25 * variance + 1e-12))
+
+    @cached_property
+    def _bases(self) -> dict[str, Bools]:
+        return self.assessment.bases()
+
+    def _units(self, sides: list[Bools]) -> float:
+        """How many independent trials a perfect score stands on."""
+        parts = [self.assessment.groups[side] for side in sides]
+        counts = [max(len(np.unique(part)), len(part) / ROWS_PER_UNIT, 1) for part in parts]
+        return len(counts) ** 2 / sum(1 / count for count in counts)
 
 
 def score_interval(assessment: Assessment, metric: Metric) -> Interval:
-    """From the jackknife's variance."""
-    error = assessment.error(metric)
-    variance, quantile = _jackknife(_left_out_errors(assessment, metric))
-    variance *= _inflation(assessment, metric, variance)
-    if metric.bounded:
-        ends = _wilson(error, variance, quantile, _units(assessment, metric))
-    else:
-        factor = np.exp(min(quantile * np.sqrt(variance) / (error or 1), WIDEST_LOG))
-        ends = error / factor, error * factor
-    low, high = sorted(metric.score(float(end)) for end in ends)
-    return low, high
+    """Of one metric, which these rows must define."""
+    return Jackknife(assessment, {metric, assessment.discrimination}).intervals()[metric.name]
 
 
-def _wilson(error: float, variance: float, quantile: float, units: float) -> Interval:
-    """It stays wide at a perfect score."""
-    size = (error * (1 - error) + 1 / units) / (variance + 1 / units**2)
-    pull = quantile**2 / size
-    centre = (error + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * error * (1 - error) + pull**2 / 4) / (1 + pull)
-    return max(0, min(centre - reach, error)), min(1, max(centre + reach, error))
+def _blocks(assessment: Assessment, blocks: int) -> Iterator[Ints]:
+    """They are not stratified, which would hide how much the prevalence or a long tail varies."""
+    sites, rows = assessment.sites, len(assessment.y)
+    count = 0 if sites is None else len(np.unique(sites))
+    units = [assessment.groups] * (count < FEW_BLOCKS)
+    units += [sites] if sites is not None and count >= MIN_SITES else []
+    blocks = FEW_BLOCKS if rows > MANY_ROWS or count else blocks
+    for own in units:
+        block = assign_folds(np.zeros(rows, np.intp), own, blocks, np.random.default_rng(0))
+        if block.any():
+            yield block
 
 
-def difference_interval(ours: Assessment, theirs: Assessment, metric: Metric) -> Interval:
-    """For our score less theirs, on the same rows."""
-    our_errors = _left_out_errors(ours, metric)
-    variance, quantile = _jackknife(_left_out_errors(theirs, metric) - our_errors)
-    own, _ = _jackknife(our_errors)
-    reach = quantile * np.sqrt(variance + own * (_inflation(ours, metric, own) - 1))
-    difference = theirs.error(metric) - ours.error(metric)
-    limit = 1 if metric.bounded else np.inf
-    return max(-limit, difference - reach), min(limit, difference + reach)
+def _widest(samples: list[Floats]) -> tuple[float, float] | None:
+    """The variance that leave-one-block-out values show, and Student's 97.5% point.
 
-
-def _inflation(assessment: Assessment, metric: Metric, variance: float) -> float:
-    """How much more a cross-validated score varies than its rows' risks show.
-
-    Each fold's rows train the other folds' models, which ties the folds' errors together. That
-    more than doubles the variance when the models follow the sample's noise, as they do near
-    chance or on few patients, and adds little otherwise. The constants come from simulation.
+    None if a figure hangs on one block, without which it is undefined.
     """
-    if not assessment.crossed:
-        return 1
-    lead = max(0, assessment.chance_error(metric) - assessment.error(metric))
-    near_chance = 1 / (1 + lead**2 / (25 * variance + 1e-12))
-    few_patients = 1 / (1 + (assessment.crossed / 160) ** 2)
-    return 1.15 + 1.4 * max(near_chance, few_patients)
+    spreads = [
+        (float((len(values) - 1) * np.var(values)), float(stdtrit(len(values) - 1, 0.975)))
+        for values in samples
+        if np.isfinite(values).all()
+    ]
+    return max(spreads, key=lambda spread: spread[0] * spread[1] ** 2, default=None)
 
 
-def _left_out_errors(assessment: Assessment, metric: Metric) -> Floats:
-    """The error without each block of patients in turn. The same rows give the same blocks."""
-    # Blocks that each had their share of the long tail would hide how much it varies.
-    strata = assessment.strata * metric.bounded
-    block = assign_folds(strata, assessment.groups, BLOCKS, np.random.default_rng(0))
-    if not block.any():
-        return np.empty(0)
-    return np.array([assessment.take(block != n).error(metric) for n in range(block.max() + 1)])
+def _unknown(span: float) -> tuple[float, float]:
+    """A spread that leaves every score possible."""
+    return span**2 / 4, float(stdtrit(1, 0.975))
 
 
-def _jackknife(values: Floats) -> tuple[float, float]:
-    """The variance that leave-one-block-out values show, and Student's 97.5% point."""
-    if len(values) < 2:
-        return 0.25, float(stdtrit(1, 0.975))
-    return float((len(values) - 1) * np.var(values)), float(stdtrit(len(values) - 1, 0.975))
-
-
-def _units(assessment: Assessment, metric: Metric) -> float:
-    """How many independent trials a perfect score stands on."""
-    groups = assessment.groups
-    parts = [groups] if metric.pooled else [groups[side] for side in assessment.sides(metric)]
-    counts = [max(len(np.unique(part)), len(part) / ROWS_PER_UNIT) for part in parts]
-    return len(counts) ** 2 / sum(1 / max(count, 1) for count in counts)
+def _wilson(share: float, variance: float, quantile: float, units: float) -> Interval:
+    """It stays wide at a perfect score."""
+    size = (share * (1 - share) + 1 / units) / (variance + 1 / units**2)
+    pull = quantile**2 / size
+    centre = (share + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return max(0, min(centre - reach, share)), min(1, max(centre + reach, share))

@@ -7,61 +7,63 @@ import numpy as np
 import pandas as pd
 
 from fscore.arrays import Floats, Ints
-from fscore.cohort.cohort import Cohort, Patients
 from fscore.cohort.rules import CohortRules
 from fscore.outcomes.assessment import Assessment
 from fscore.result import Comparison, Estimate, Performance, Subgroup
-from fscore.spec import Spec
 from fscore.tables.table import Table
-from fscore.validation.intervals import difference_interval, score_interval
+from fscore.validation.intervals import FEW_BLOCKS, Jackknife
 
 MISSING_LEVEL = "(missing)"
 
 
-def estimate(assessment: Assessment) -> Estimate:
+def estimate(jackknife: Jackknife) -> Estimate:
+    assessment, intervals = jackknife.assessment, jackknife.intervals()
     metrics = assessment.measures()
-    score = metrics[assessment.metric.name]
-    interval = None if score is None else score_interval(assessment, assessment.metric)
-    return Estimate(rows=len(assessment.y), score=score, interval=interval, metrics=metrics)
+    return Estimate(
+        rows=len(assessment.y),
+        score=metrics[assessment.metric.name],
+        interval=intervals.get(assessment.metric.name),
+        metrics=metrics,
+        intervals=intervals,
+        events=int(assessment.risks.cases.sum()) if assessment.risks else None,
+    )
 
 
-def performance(
-    assessment: Assessment, patients: Patients, cohort: Cohort, spec: Spec
+def performance_of(
+    table: Table, rows: Ints, jackknife: Jackknife, rules: CohortRules
 ) -> Performance:
-    return performance_in(patients.table, patients.rows, assessment, cohort.rules(spec))
-
-
-def performance_in(
-    table: Table, rows: Ints, assessment: Assessment, rules: CohortRules
-) -> Performance:
-    """`assessment` is of these rows of the table."""
+    """The jackknife is of these rows of the table."""
+    assessment = jackknife.assessment
     subgroups = (
-        _subgroups(assessment, name, *_levels(table, rows, name, rules)) for name in rules.subgroups
+        subgroups_of(assessment, name, *levels_of(table, rows, name, rules))
+        for name in rules.subgroups
     )
     comparisons = (
         _comparison(assessment, name, rules.read(table, rows, name, "numeric")[0], rising)
         for name, rising in rules.compare.items()
     )
     return Performance(
-        **dict(estimate(assessment)),
+        **dict(estimate(jackknife)),
+        discrimination=assessment.discrimination.name,
         **assessment.details(),
         subgroups=list(chain.from_iterable(subgroups)),
         compare=list(filter(None, comparisons)),
     )
 
 
-def _levels(table: Table, rows: Ints, name: str, rules: CohortRules) -> tuple[Ints, list[str]]:
-    if rules.subgroups[name]:
+def levels_of(table: Table, rows: Ints, name: str, rules: CohortRules) -> tuple[Ints, list[str]]:
+    """A code for each row, which is -1 for a missing value; and the name of each code."""
+    if rules.subgroups.get(name):
         return _quartiles(rules.read(table, rows, name, "numeric")[0])
     values, levels = rules.read(table, rows, name, "categorical")
     return np.nan_to_num(values, nan=-1).astype(np.intp), levels
 
 
-def _subgroups(
+def subgroups_of(
     assessment: Assessment, name: str, codes: Ints, levels: list[str]
 ) -> Iterator[Subgroup]:
     for code in np.unique(codes):
-        part = estimate(assessment.take(codes == code))
+        part = estimate(Jackknife(assessment.take(codes == code), blocks=FEW_BLOCKS))
         yield Subgroup(column=name, level=[*levels, MISSING_LEVEL][code], **dict(part))
 
 
@@ -82,7 +84,10 @@ def _comparison(
         return None
     theirs = ours.of_marker(values[scored] if rising else -values[scored])
     metric = assessment.discrimination
-    our_area, their_area = (metric.score(side.error(metric)) for side in (ours, theirs))
+    panel, score = (Jackknife(side, {metric, side.metric}) for side in (ours, theirs))
+    our_area, their_area = panel.figures[metric.name], score.figures[metric.name]
+    if not (gap := panel.difference(score, metric)):
+        return None
     return Comparison(
         column=name,
         rows=len(ours.y),
@@ -90,8 +95,8 @@ def _comparison(
         metric=metric.name,
         **({"roc_auc": their_area, "panel_roc_auc": our_area} if metric.name == "roc_auc" else {}),
         score=their_area,
-        interval=score_interval(theirs, metric),
+        interval=score.intervals()[metric.name],
         panel_score=our_area,
-        difference=our_area - their_area,
-        difference_interval=difference_interval(ours, theirs, metric),
+        difference=gap.difference,
+        difference_interval=gap.interval,
     )

@@ -69,9 +69,11 @@ def later_notes(later: Estimate, assessed: Assessment, expected: Estimate | None
     drops = list(_later_drops(assessed, expected)) if expected else []
     if doubt := _like_guessing(later, assessed):
         # A few rows prove nothing either way, when the expected score is as likely as chance.
-        halfway = assessed.metric.score(assessed.chance_error(assessed.metric) / 2)
-        low, high = later.interval or (0, 0)
-        few = not drops and low <= ((expected and expected.score) or halfway) <= high
+        metric = assessed.judged_by
+        halfway = metric.score(assessed.chance_error(metric) / 2)
+        low, high = later.intervals.get(metric.name, (0, 0))
+        hoped = expected and expected.metrics.get(metric.name)
+        few = not drops and low <= (hoped or halfway) <= high
         yield Note(
             code="too_few_outcomes" if few else "chance_level",
             severity="warning" if few else "critical",
@@ -87,10 +89,20 @@ def later_notes(later: Estimate, assessed: Assessment, expected: Estimate | None
     yield from assessed.doubts(later.metrics, "On this table")
 
 
+def proven_discrimination(estimate: Estimate | None, assessment: Assessment | None) -> float | None:
+    """The validated measure of discrimination, if its interval is clear of chance."""
+    if not (estimate and assessment):
+        return None
+    metric = assessment.discrimination
+    ends = estimate.intervals.get(metric.name)
+    clear = ends and ends[0] > max(0, metric.score(assessment.chance_error(metric)))
+    return estimate.metrics[metric.name] if clear else None
+
+
 def _like_guessing(estimate: Estimate, assessment: Assessment) -> str | None:
-    metric = assessment.metric
+    metric = assessment.judged_by
     chance = metric.score(assessment.chance_error(metric))
-    low, high = estimate.interval or (chance, chance)
+    low, high = estimate.intervals.get(metric.name, (chance, chance))
     if low > chance if metric.higher_is_better else high < chance:
         return None
     return (
@@ -100,7 +112,7 @@ def _like_guessing(estimate: Estimate, assessment: Assessment) -> str | None:
 
 
 def _lead(assessment: Assessment) -> float:
-    return assessment.chance_error(assessment.metric) - assessment.error(assessment.metric)
+    return assessment.chance_error(assessment.judged_by) - assessment.error(assessment.judged_by)
 
 
 def _drops(held: Assessment, validated: Assessment) -> Iterator[str]:
@@ -132,7 +144,7 @@ def _later_drops(later: Assessment, expected: Estimate) -> Iterator[str]:
 
 def _comparable(assessment: Assessment) -> list[Metric]:
     steady = [metric for metric in assessment.metrics.values() if metric.steady]
-    return list(dict.fromkeys([assessment.discrimination, *steady]))
+    return [m for m in dict.fromkeys([assessment.discrimination, *steady]) if assessment.defines(m)]
 
 
 def _is_large(fall: float, lead: float) -> bool:

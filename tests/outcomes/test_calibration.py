@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from fscore.outcomes.classification.outcome import Classification
-from fscore.outcomes.risks.scaling import fit_calibration
+from fscore.outcomes.classification.scaling import fit_calibration
 
 TWO = Classification.numbered(2)
 

@@ -27,10 +27,13 @@ from fscore_store.sql.database import Database
 
 PLAIN_BODY_BYTES = 2**14
 PLAIN_PROFILE_BYTES = 2**20
-_CHEAP_FIELDS = {"dataset_id", "algorithm", "classifier", "metric", "positive_label"}
+_CHEAP_FIELDS = {
+    *("dataset_id", "name", "algorithm", "classifier"),
+    *("metric", "positive_label", "threshold"),
+}
 _COLUMN_FIELDS = {
     *("target", "group", "include", "exclude", "require"),
-    *("kinds", "costs", "subgroups", "compare"),
+    *("kinds", "costs", "subgroups", "compare", "site"),
 }
 
 
@@ -74,7 +77,7 @@ def _job(
     with audited_refusals(db, caller, _datasets(inputs)):
         spec = spec_checks.check(spec, *profiles)
     _check_workload(db, spec_checks.workload(spec, profiles[0]))
-    words = [spec.target, spec.algorithm.name]
+    words = [spec.name or "", spec.target, spec.algorithm.name]
     text = spec.model_dump_json()
     work = Submission("job", spec.labels, inputs, text, request.dataset_id, keywords=words)
     return _checked(work, request)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -16,33 +17,31 @@ from fscore.outcomes.risks.risks import Risks, uninformative
 
 
 class ClassAssessment(Assessment):
-    @property
+    @cached_property
     def risks(self) -> Risks | None:
-        """With two classes."""
         if len(self.priors) > 2:
             return None
-        return Risks(self.predictions[..., 1], self.y == 1, np.ones(len(self.y)))
+        return Risks(self.predictions[..., 1], self.y == 1, np.ones(len(self.y)), self.labels == 1)
 
-    @property
+    @cached_property
     def labels(self) -> Ints:
-        return METRICS[self.metric.name].rule.decide(self.predictions, self.priors)
+        return METRICS[self.metric.name].rule.decide(self.predictions, self.priors, self.thresholds)
 
-    def error(self, metric: Metric) -> float:
-        """Labels always come from the decision rule of the job's own metric."""
-        if not METRICS[metric.name].of_labels or metric == self.metric:
-            return super().error(metric)
-        called = np.eye(len(self.priors))[self.labels]
-        return float(metric.errors(called, self.y, self.priors).mean())
+    @cached_property
+    def _called(self) -> Floats:
+        return np.eye(len(self.priors)).take(self.labels, axis=0)
 
-    def measures(self) -> dict[str, float | None]:
-        return super().measures() | (self.risks.measures(self.labels == 1) if self.risks else {})
+    def _error(self, metric: Metric) -> float:
+        """Labels always come from the job's threshold, or from the rule of its own metric."""
+        judged = self._called if METRICS[metric.name].of_labels else self.predictions
+        return float(metric.errors(judged, self.y, self.priors).mean())
 
     def details(self) -> dict[str, Any]:
         classes = len(self.priors)
         cells = np.bincount(self.y * classes + self.labels[0], minlength=classes**2)
         return {
             "confusion_matrix": cells.reshape(classes, classes).tolist(),
-            "curves": self.risks.curves() if self.risks else None,
+            "curves": self.risks.curves(self.groups) if self.risks else None,
         }
 
     def doubts(self, measures: Mapping[str, float | None], where: str) -> Iterator[Note]:
@@ -53,4 +52,5 @@ class ClassAssessment(Assessment):
 
     def of_marker(self, values: Floats) -> Self:
         ranks = pd.Series(values).rank(pct=True).to_numpy()
-        return replace(self, predictions=np.column_stack([1 - ranks, ranks])[None], crossed=0)
+        predictions = np.column_stack([1 - ranks, ranks])[None]
+        return replace(self, predictions=predictions, crossed=0, thresholds=None)

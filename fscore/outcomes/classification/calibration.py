@@ -8,8 +8,8 @@ from pydantic import Field
 from fscore.arrays import Floats, Ints
 from fscore.outcomes.calibration import SLOPES, STIFFNESS, Calibration, kept_share
 from fscore.outcomes.classification.probabilities import NEVER, widen
+from fscore.outcomes.classification.scaling import Scaling, fit_calibration
 from fscore.outcomes.links import softmax
-from fscore.outcomes.risks.scaling import Scaling, fit_calibration
 
 PRIOR_SHARE = 0.03
 """Mixed into votes: a class that no neighbour or tree voted for is unlikely, not impossible."""

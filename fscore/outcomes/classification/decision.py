@@ -19,7 +19,12 @@ class DecisionRule(Enum):
         balanced = self is DecisionRule.BALANCED
         return order, 1 / priors[order].astype(float) if balanced else np.ones(len(order))
 
-    def decide(self, probabilities: Floats, priors: Floats) -> Ints:
+    def decide(
+        self, probabilities: Floats, priors: Floats, threshold: float | Floats | None = None
+    ) -> Ints:
+        """With two classes, a `threshold` on the risk takes the place of the rule."""
+        if threshold is not None:
+            return (probabilities[..., 1] > threshold).astype(np.intp)
         order, weights = self.weights(priors)
         labels: Ints = order[(probabilities.take(order, axis=-1) * weights).argmax(axis=-1)]
         return labels

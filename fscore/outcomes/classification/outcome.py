@@ -8,7 +8,9 @@ import numpy as np
 from fscore.arrays import Bools, Floats, Ints
 from fscore.errors import InputError, listing
 from fscore.notes import Note, warning
+from fscore.outcomes import sample_size
 from fscore.outcomes.assessment import Assessment
+from fscore.outcomes.base import Cut
 from fscore.outcomes.classification.assessment import ClassAssessment
 from fscore.outcomes.classification.calibration import PlattScaling
 from fscore.outcomes.classification.metrics import METRICS
@@ -136,16 +138,16 @@ class Classification(CodedOutcome):
         return {"outcome": np.array(self.classes)[y]}
 
     def predicted_columns(
-        self, predictions: Floats, priors: Floats, metric: MetricName
+        self, predictions: Floats, priors: Floats, metric: MetricName, threshold: Cut = None
     ) -> dict[str, Any]:
-        labels = np.array(self.classes, object)[METRICS[metric].rule.decide(predictions, priors)]
+        labels = METRICS[metric].rule.decide(predictions, priors, threshold)
         risks = {name: predictions[:, at] for name, at in self.shown_outputs.items()}
-        return {"predicted": labels, **risks}
+        return {"predicted": np.array(self.classes, object)[labels], **risks}
 
     def answers(
-        self, predictions: Floats, priors: Floats, metric: MetricName
+        self, predictions: Floats, priors: Floats, metric: MetricName, threshold: Cut = None
     ) -> list[tuple[int, dict[str, Any]]]:
-        answers, labels = [], METRICS[metric].rule.decide(predictions, priors).tolist()
+        answers, labels = [], METRICS[metric].rule.decide(predictions, priors, threshold).tolist()
         for risks, label in zip(predictions.tolist(), labels, strict=True):
             shown = 1 if self.outputs == 2 else label
             by_class = dict(zip(self.classes, risks, strict=True))
@@ -159,6 +161,21 @@ class Classification(CodedOutcome):
             "class_values": self.values_by_code(table, rows, self.classes),
             "positive_class": self.classes[1] if self.outputs == 2 else None,
         }
+
+    def named_groups(self, y: Ints) -> dict[str, Bools]:
+        return {name: y == code for code, name in enumerate(self.classes)}
+
+    def event_rows(self, y: Ints) -> Bools:
+        rarest: Bools = y == np.bincount(y).argmin()
+        return rarest
+
+    def needed_patients(
+        self, y: Ints, parameters: int, score: float | None
+    ) -> sample_size.Needed | None:
+        if self.outputs > 2:
+            return None
+        r_squared = score and sample_size.r_squared_of_auc(score, y.mean())
+        return sample_size.for_classes(parameters, y.mean(), r_squared)
 
     def doubts(self, y: Ints) -> Iterator[Note]:
         counts = zip(self.classes, np.bincount(y), strict=True)

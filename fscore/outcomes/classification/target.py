@@ -43,8 +43,14 @@ class ClassTarget(CodedTarget):
             )
 
     def check_comparable(self) -> None:
+        self._check_binary("compare")
+
+    def check_single_risk(self) -> None:
+        self._check_binary("threshold")
+
+    def _check_binary(self, field: str) -> None:
         if not self.positive_label and len(self.kept_levels) > 2:
-            raise InputError("not_binary", "compare needs two classes. Set `positive_label`.")
+            raise InputError("not_binary", f"{field} needs two classes. Set `positive_label`.")
 
     def numbers(self, levels: Sequence[str]) -> Floats:
         classes = np.arange(len(levels), dtype=float)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fscore.arrays import Floats
+from fscore.arrays import Bools, Floats
 from fscore.notes import Note, warning
 from fscore.outcomes.assessment import Assessment
 from fscore.outcomes.metric import Metric
@@ -33,6 +33,9 @@ class AmountAssessment(Assessment):
             "interval_coverage": coverage(self.predictions, self.y),
             "interval_width": np.diff(self.predictions[..., 1:]).mean(),
         }
+
+    def bases(self) -> dict[str, Bools]:
+        return {"interval_coverage": np.ones(len(self.y), dtype=bool)}
 
     def details(self) -> dict[str, Any]:
         return {"agreement": agreement(self.predictions[..., 0], self.y)}

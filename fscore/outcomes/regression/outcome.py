@@ -9,8 +9,9 @@ from pydantic import Field
 from fscore.arrays import Bools, Floats, Ints
 from fscore.errors import InputError
 from fscore.notes import Note, warning
+from fscore.outcomes import sample_size
 from fscore.outcomes.assessment import Assessment
-from fscore.outcomes.base import Outcome
+from fscore.outcomes.base import Cut, Outcome
 from fscore.outcomes.links import Link
 from fscore.outcomes.metric import Metric, MetricName
 from fscore.outcomes.numbers import known_numbers, read_numbers, standardised
@@ -130,12 +131,22 @@ class Regression(Outcome):
         return {"outcome": y}
 
     def predicted_columns(
-        self, predictions: Floats, priors: Floats, metric: MetricName
+        self, predictions: Floats, priors: Floats, metric: MetricName, threshold: Cut = None
     ) -> dict[str, Any]:
         return dict(zip(("prediction", "lower", "upper"), predictions.T, strict=True))
 
     def summary(self, table: Table, rows: Ints, y: Floats) -> dict[str, Any]:
         return {"task": self.task, "amounts": Amounts.of(y)}
+
+    def named_groups(self, y: Floats) -> dict[str, Bools]:
+        above = y > np.median(y)
+        return {"up to the median": ~above, "above the median": above}
+
+    def needed_patients(
+        self, y: Floats, parameters: int, score: float | None
+    ) -> sample_size.Needed:
+        variation = None if self.floor is None else float(y.std() / y.mean())
+        return sample_size.for_amounts(parameters, variation, score)
 
     def doubts(self, y: Floats) -> Iterator[Note]:
         squares = np.square(y - y.mean())

@@ -33,6 +33,12 @@ class AmountTarget(Target):
     def check(self) -> None:
         check_numeric(self.column, "target")
 
+    def check_single_risk(self) -> None:
+        raise InputError(
+            "not_binary",
+            f"threshold: {self.name!r} is predicted as an amount, which has no risk to flag.",
+        )
+
     def label(self, columns: Columns, kept: Bools, inspect: bool) -> Labels:
         values, blanks = columns.amounts(self.name, self.missing.get(self.name), -np.inf)
         known = ~np.isnan(values)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fscore.arrays import Bools, Floats
+from fscore.arrays import Bools, Floats, Ints
 from fscore.notes import Note, warning
-from fscore.outcomes.risks.curves import Curves, risk_curves
-from fscore.outcomes.risks.scaling import fit_calibration
+from fscore.outcomes.risks.curves import Curves, rates, risk_curves
+from fscore.outcomes.risks.regression import departure, log_odds
 
 STEEPEST_SLOPE = 20.0
 GOOD_SLOPES = (0.7, 1.5)
@@ -21,29 +21,34 @@ class Risks:
     cases: Bools
     weights: Floats
     """Of each row. One that was censored too early has 0, and others stand in for it."""
+    flagged: Bools
+    """Shaped as `risk`."""
 
     @property
     def mixed(self) -> bool:
         return bool(self.weights[self.cases].any() and self.weights[~self.cases].any())
 
-    def measures(self, flagged: Bools) -> dict[str, float | None]:
-        """`flagged` is shaped as `risk`."""
-        tn, fp, fn, tp = (
-            float(calls.sum(axis=0) @ (self.weights * side))
-            for side in (~self.cases, self.cases)
-            for calls in (~flagged, flagged)
-        )
-        pairs = {"sensitivity": (tp, fn), "specificity": (tn, fp), "ppv": (tp, fp), "npv": (tn, fn)}
-        scores = {name: a / (a + b) if a + b else None for name, (a, b) in pairs.items()}
+    def measures(self) -> dict[str, float | None]:
+        scores = rates(*self._repeated, self.flagged.ravel())
         scores["calibration_slope"], scores["calibration_intercept"] = self._calibration()
         rate = self.weights @ self.cases / len(self.cases)
         return scores | {"mean_risk": self.risk.mean(), "observed_rate": rate}
 
-    def curves(self) -> Curves | None:
+    @property
+    def bases(self) -> dict[str, Bools]:
+        """The rows that each measure is a share of, if it is one."""
+        known, flagged = self.weights > 0, self.flagged[0]
+        sides = {"sensitivity": self.cases, "specificity": ~self.cases}
+        sides |= {"ppv": flagged, "npv": ~flagged, "mean_risk": known, "observed_rate": known}
+        return {name: rows & known for name, rows in sides.items()}
+
+    def curves(self, patients: Ints) -> Curves | None:
         if not self.mixed:
             return None
         bins = int(np.clip(len(self.cases) // 20, 3, 10))
-        return risk_curves(*self._repeated, self.risk.ravel(), bins)
+        return risk_curves(
+            *self._repeated, self.risk.ravel(), np.tile(patients, len(self.risk)), bins
+        )
 
     def doubts(self, slope: float | None, patients: int, where: str) -> Iterator[Note]:
         if slope is None or GOOD_SLOPES[0] <= slope <= GOOD_SLOPES[1]:
@@ -52,7 +57,8 @@ class Risks:
             yield warning(
                 "miscalibrated",
                 f"{where}, the calibration slope is {slope:z.2f} where 1 is right, so the risks "
-                f"are too {'extreme' if slope < 1 else 'moderate'}. Recalibrate them before use.",
+                f"are too {'extreme' if slope < 1 else 'moderate'}. Before they are read as "
+                "risks, fit the model again on more rows, or on rows from where it will be used.",
             )
 
     @property
@@ -63,7 +69,7 @@ class Risks:
         """The standard error that the calibration slope would have if the risks were right."""
         risk = self.risk.ravel().clip(1e-6, 1 - 1e-6)
         weights = risk * (1 - risk)
-        spread = np.cov(np.log(risk / (1 - risk)), aweights=weights, ddof=0)
+        spread = np.cov(log_odds(risk), aweights=weights, ddof=0)
         information = patients * weights.mean() * spread / np.square(self.weights).mean()
         return float((information + 1e-12) ** -0.5)
 
@@ -72,12 +78,15 @@ class Risks:
         if not self.mixed:
             return None, None
         (cases, weights), risk = self._repeated, self.risk.ravel()
-        logs, y = np.log(np.maximum(np.column_stack([1 - risk, risk]), 1e-12)), cases.astype(int)
-        offsets = fit_calibration(logs, y, (1, 1), weights=weights).offsets
-        slope = fit_calibration(logs, y, (-STEEPEST_SLOPE, STEEPEST_SLOPE), weights=weights).slope
+        logits = log_odds(risk)
+        terms = np.array([np.ones(len(risk)), logits - logits.mean()])
+        intercept = float(departure(terms[:1], logits, cases, weights)[0][0])
         # Where the risks separate the cases from the rest, the likelihood has no maximum.
-        overlap = risk[cases].min() < risk[~cases & (weights > 0)].max()
-        return slope if overlap and abs(slope) < STEEPEST_SLOPE else None, offsets[1] - offsets[0]
+        ours, theirs = risk[cases], risk[~cases & (weights > 0)]
+        if ours.min() >= theirs.max() or theirs.min() >= ours.max():
+            return None, intercept
+        slope = 1 + float(departure(terms, logits + intercept, cases, weights)[0][1])
+        return slope if abs(slope) < STEEPEST_SLOPE else None, intercept
 
 
 def uninformative(brier: float, constant: float, where: str) -> Iterator[Note]:

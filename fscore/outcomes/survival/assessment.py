@@ -34,7 +34,9 @@ class SurvivalAssessment(Assessment):
         sets = RiskSets(self.y)
         if not len(self.y) or (sets.times[-1] < self.horizon and sets.censored[-1]):
             return None
-        return Risks(self.predictions[..., 0], *sets.cases(self.horizon))
+        risk = self.predictions[..., 0]
+        flagged = risk > (self.priors[0] if self.thresholds is None else self.thresholds)
+        return Risks(risk, *sets.cases(self.horizon), flagged)
 
     def defines(self, metric: Metric) -> bool:
         if metric == self.discrimination:
@@ -46,13 +48,9 @@ class SurvivalAssessment(Assessment):
             return [self.y["status"] == EVENT]
         return [self.risks.cases, ~self.risks.cases & (self.risks.weights > 0)]
 
-    def measures(self) -> dict[str, float | None]:
-        flagged = self.predictions[..., 0] > self.priors[0]
-        return super().measures() | (self.risks.measures(flagged) if self.risks else {})
-
     def details(self) -> dict[str, Any]:
         return {
-            "curves": self.risks.curves() if self.risks else None,
+            "curves": self.risks.curves(self.groups) if self.risks else None,
             "risk_groups": risk_groups(self.predictions[0, :, 0], self.y, self.horizon),
         }
 
@@ -70,4 +68,4 @@ class SurvivalAssessment(Assessment):
 
     def of_marker(self, values: Floats) -> Self:
         ranks = pd.Series(values).rank(pct=True).to_numpy()
-        return replace(self, predictions=ranks[None, :, None], crossed=0)
+        return replace(self, predictions=ranks[None, :, None], crossed=0, thresholds=None)

@@ -9,7 +9,9 @@ from pydantic import Field
 from fscore.arrays import Bools, Floats, Ints, Targets
 from fscore.errors import InputError
 from fscore.notes import Note, warning
+from fscore.outcomes import sample_size
 from fscore.outcomes.assessment import Assessment
+from fscore.outcomes.base import Cut
 from fscore.outcomes.coded import CodedOutcome
 from fscore.outcomes.links import Link, log_hazard_of, risk_of
 from fscore.outcomes.metric import Metric, MetricName
@@ -146,9 +148,9 @@ class Survival(CodedOutcome):
         return {"outcome": np.array(STATUSES)[y["status"]], "time": y["time"]}
 
     def predicted_columns(
-        self, predictions: Floats, priors: Floats, metric: MetricName
+        self, predictions: Floats, priors: Floats, metric: MetricName, threshold: Cut = None
     ) -> dict[str, Any]:
-        flagged = predictions[:, 0] > self.threshold(priors, metric)
+        flagged = predictions[:, 0] > (priors[0] if threshold is None else threshold)
         return {"predicted": np.array(CALLS, object)[flagged * 1], "risk": predictions[:, 0]}
 
     def summary(self, table: Table, rows: Ints, y: Targets) -> dict[str, Any]:
@@ -161,6 +163,19 @@ class Survival(CodedOutcome):
             "class_values": self.values_by_code(table, rows, list(classes)),
             "follow_up": FollowUp.of(self.time, y, self.horizon),
         }
+
+    def named_groups(self, y: Targets) -> dict[str, Bools]:
+        return {STATUSES[status]: y["status"] == status for status in np.unique(y["status"])}
+
+    def event_rows(self, y: Targets) -> Bools:
+        return self.events(y)[0]
+
+    def needed_patients(
+        self, y: Targets, parameters: int, score: float | None
+    ) -> sample_size.Needed:
+        share, time = float(self.event_rows(y).mean()), y["time"].mean()
+        r_squared = score and sample_size.r_squared_of_concordance(score, share)
+        return sample_size.for_times(parameters, share / time, time, self.horizon, r_squared)
 
     def doubts(self, y: Targets) -> Iterator[Note]:
         sets = RiskSets(y)

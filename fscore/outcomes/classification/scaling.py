@@ -17,7 +17,6 @@ def fit_calibration(
     y: Ints,
     slopes: tuple[float, float],
     stiffness: float = 0.0,
-    weights: Floats | None = None,
 ) -> Scaling:
     """Maximum likelihood, with `stiffness` pulling towards no change.
 
@@ -27,15 +26,14 @@ def fit_calibration(
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
-    weights = np.ones((len(y), 1)) if weights is None else weights[:, None]
-    truth = np.eye(logs.shape[1])[y] * weights
+    truth = np.eye(logs.shape[1])[y]
     priors = np.log(np.maximum(truth.sum(axis=0), 0.5) / len(y))
     logs = logs - priors
     identity = np.r_[1.0, np.zeros(logs.shape[1])]
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         fitted = log_softmax(priors + parameters[0] * logs + parameters[1:], axis=1)
-        residual, away = np.exp(fitted) * weights - truth, parameters - identity
+        residual, away = np.exp(fitted) - truth, parameters - identity
         gradient = np.r_[np.vdot(residual, logs), residual.sum(axis=0)] + stiffness * away
         return (stiffness * away @ away / 2 - np.vdot(truth, fitted)) / len(y), gradient / len(y)
 

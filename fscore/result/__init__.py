@@ -1,0 +1,56 @@
+"""What a job answers: the one definition behind Python, the CLI and HTTP."""
+
+from fscore.result.description import Characteristic, ColumnEffect, Counts, Population, SampleSize
+from fscore.result.equation import (
+    CategoricalTerm,
+    CurveTerm,
+    Effect,
+    LogisticModel,
+    NumericTerm,
+    Term,
+)
+from fscore.result.job import FrontPanel, LeftOut, Prediction, Provenance, Result, Rows, Substitute
+from fscore.result.performance import (
+    Baseline,
+    Comparison,
+    Difference,
+    Estimate,
+    Interval,
+    Performance,
+    Subgroup,
+    Validation,
+)
+from fscore.result.progress import BestPanel, OnIteration, Point, Stop
+
+__all__ = [
+    "Baseline",
+    "BestPanel",
+    "CategoricalTerm",
+    "Characteristic",
+    "ColumnEffect",
+    "Comparison",
+    "Counts",
+    "CurveTerm",
+    "Difference",
+    "Effect",
+    "Estimate",
+    "FrontPanel",
+    "Interval",
+    "LeftOut",
+    "LogisticModel",
+    "NumericTerm",
+    "OnIteration",
+    "Performance",
+    "Point",
+    "Population",
+    "Prediction",
+    "Provenance",
+    "Result",
+    "Rows",
+    "SampleSize",
+    "Stop",
+    "Subgroup",
+    "Substitute",
+    "Term",
+    "Validation",
+]
