@@ -12,7 +12,7 @@ from sklearn.utils import Tags, assert_all_finite, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from fscore.arrays import Bools, Floats
+from fscore.arrays import Bools, Floats, Ints
 from fscore.errors import InputError, listing
 from fscore.outcomes.classification.metrics import METRICS, ClassMetric
 from fscore.outcomes.survival.times import follow_up
@@ -89,15 +89,15 @@ class FeatureSelector(ClassifierMixin, PanelSelector):  # type: ignore[misc]
         return probabilities
 
     def predict(self, X: Any) -> Any:
-        """Labels by the metric's decision rule, which favours rare classes unless `accuracy`.
+        """Labels by a `threshold` in `options`, or else by the metric's decision rule.
 
+        That rule favours rare classes, unless the metric is `accuracy`.
         For survival it gives the risks, as the estimators of scikit-survival do.
         """
         risks = self._predictions(X)
         if self.result_.horizon:
             return risks[:, 0]
-        labels = METRICS[self.result_.metric].rule.decide(risks, self.model_.file.priors)
-        return self.classes_[self._codes[labels]]
+        return self.classes_[self._codes[self._labels(risks)]]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The selector's `metric`, on the rows with a known outcome.
@@ -113,9 +113,12 @@ class FeatureSelector(ClassifierMixin, PanelSelector):  # type: ignore[misc]
         known = ~np.isin(y, self._unknown)
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         members = y[known, None] == self.classes_[self._codes]
-        return _score(
-            METRICS[self.result_.metric], members, risks[known], self.model_.file.priors, weights
-        )
+        risks = risks[known]
+        return _score(METRICS[self.result_.metric], members, risks, self._labels(risks), weights)
+
+    def _labels(self, risks: Floats) -> Ints:
+        priors, metric, threshold = self.model_.file.decision
+        return METRICS[metric].rule.decide(risks, priors, threshold)
 
     def _check_target(self, y: Any, table: Table, target: str) -> None:
         codes = table.categories(target)[0]
@@ -170,17 +173,16 @@ def _event_and_time(y: Any) -> tuple[Bools, Floats]:
     return parts[0], parts[1]
 
 
-def _score(
-    metric: ClassMetric, members: Bools, risks: Floats, priors: Floats, weights: Any
-) -> float:
+def _score(metric: ClassMetric, members: Bools, risks: Floats, labels: Ints, weights: Any) -> float:
     """By scikit-learn's twin of the metric, which takes weights and classes never seen."""
+    classes = risks.shape[1]
     twin = partial(getattr(metrics, metric.twin), sample_weight=weights)
     if not metric.higher_is_better:  # A loss sums over the classes, and so counts each error twice.
-        return -float(sum(twin(members[:, c], risks[:, c]) for c in range(len(priors))) / 2)
-    judged = np.array([1]) if len(priors) == 2 else np.flatnonzero(members.any(axis=0))
+        return -float(sum(twin(members[:, c], risks[:, c]) for c in range(classes)) / 2)
+    judged = np.array([1]) if classes == 2 else np.flatnonzero(members.any(axis=0))
     if not metric.of_labels:
         return float(np.mean([twin(members[:, c], risks[:, c]) for c in judged]))
     y = np.where(members.any(axis=1), members.argmax(axis=1), -1)
     averages = "average" in signature(twin).parameters
     options = {"labels": judged, "average": "macro"} if averages else {}
-    return float(twin(y, metric.rule.decide(risks, priors), **options))
+    return float(twin(y, labels, **options))

@@ -5,11 +5,12 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import balanced_accuracy_score
 
 import fscore
 from fscore.jobs.local import plan_job, run_plan
 from fscore.outcomes.risks.threshold import Aim
-from tests.patients import patients
+from tests.patients import followed, patients
 
 QUICK = {"target": "died", "algorithm": "filter", "classifier": "logistic", "outer_folds": 2}
 
@@ -49,6 +50,25 @@ def test_every_use_of_the_model_flags_at_the_one_threshold(threshold):
     folds = exported.query("fold != 'holdout'")
     counted = pd.crosstab(folds.outcome, folds.predicted).to_numpy().tolist()
     assert counted == result.validation.confusion_matrix
+
+
+def test_the_selector_predicts_and_scores_at_its_threshold():
+    X = patients()
+    y = X.pop("died")
+    options = {"threshold": {"specificity": 0.95}}
+    selector = fscore.FeatureSelector("filter", "logistic", options=options).fit(X, y)
+    flagged = selector.predict_proba(X)[:, 1] > selector.result_.threshold
+    assert selector.result_.threshold > 0.6
+    assert (selector.predict(X) == flagged).all()
+    assert selector.score(X, y) == pytest.approx(balanced_accuracy_score(y, flagged))
+
+
+def test_an_aim_for_survival_counts_the_events_by_the_horizon():
+    fields = QUICK | {"target": "status", "time": "days", "classifier": "cox"}
+    later = followed(3000, seed=1)
+    result = fscore.select(followed(1500), threshold={"sensitivity": 0.9}, holdout=later, **fields)
+    for scored in (result.validation, result.holdout):
+        assert scored.metrics["sensitivity"] == pytest.approx(0.9, abs=0.03)
 
 
 def test_a_threshold_that_flags_nobody_does_not_make_a_good_model_chance():
