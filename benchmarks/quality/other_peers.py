@@ -13,6 +13,8 @@ from fscore.outcomes.survival.outcome import Survival
 from fscore.scoring.design import Split
 
 MOST_ABESS_COLUMNS = 30
+MOST_ABESS_ROWS = 1_600
+"""Its Cox fit is quadratic in the rows, and takes hours on more. The rows come shuffled."""
 
 
 def c_index(risks: Floats, y: Targets) -> Floats:
@@ -53,6 +55,8 @@ def _abess(kind: str, x: Floats, y: Floats, folds: list[Split]) -> Fitted:
 
 
 def abess_cox(x: Floats, y: Targets, folds: list[Split]) -> Fitted:
+    x, y = x[:MOST_ABESS_ROWS], y[:MOST_ABESS_ROWS]
+    folds = [Split(*(rows[rows < len(y)] for rows in fold)) for fold in folds]
     return _abess("CoxPHSurvivalAnalysis", x, np.column_stack([y["time"], y["status"]]), folds)
 
 

@@ -11,7 +11,7 @@ from fscore.errors import InputError, LimitError
 from fscore.optimizers.base import Swarm
 from fscore.outcomes.metric import MetricName, Task
 from fscore.schema import Record
-from fscore.scoring.learners import Cox, Logistic, Ridge
+from fscore.scoring.learners import AnyLearner, Cox, Logistic, Ridge
 from fscore.spec import AutoClassifier, ClassifierField, Name, Question, Screen, Spec
 from fscore.studies.contenders import ALL_FEATURES, Contender, Contenders, labelled
 from fscore.studies.protocols import FOLDS, PROTOCOLS, ProtocolName
@@ -23,7 +23,7 @@ if TYPE_CHECKING:  # Clients read specs, and should not wait for pandas.
 MAX_RUNS = 20_000
 MAX_PANEL_CELLS = 20_000_000
 """Runs times columns: the result lists every run's panel."""
-_LINEAR: dict[Task, ClassifierField] = {
+_LINEAR: dict[Task, AnyLearner] = {
     "classification": Logistic(),
     "regression": Ridge(),
     "survival": Cox(),

@@ -225,6 +225,7 @@ def test_a_study_of_two_kinds_is_refused():
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::fscore.ScoringWarning")
 def test_the_selector_takes_a_structured_y():
     frame = followed(500)
     y = np.rec.fromarrays([frame.pop("status") == 1, frame.pop("days")], names="died,days")
