@@ -6,11 +6,13 @@ from uuid import UUID
 
 from pydantic import ConfigDict, Field
 
+from fscore.outcomes.metric import Task
 from fscore.result import BestPanel, Point
 from fscore.schema import Record
 from fscore.spec import Spec
 from fscore.studies.spec import StudySpec
 from fscore.tables.profile import Profile
+from fscore_store.headline import Headline
 from fscore_store.states import Action, State
 
 Item = TypeVar("Item")
@@ -158,6 +160,9 @@ class ModelSummary(Record):
     """The job that it was kept from, which may have been deleted since. Null for an upload."""
     created_at: datetime
     target: str
+    task: Task = "classification"
+    horizon: float | None = None
+    """For survival, the time by which its risks are given."""
     classifier: str
     metric: str
     validated_score: float | None
@@ -247,6 +252,8 @@ class Job(Status):
 
     dataset_id: UUID
     dataset_name: str = ""
+    headline: Headline | None = None
+    """Null until the job has succeeded, and for jobs that fscore 0.1.0 finished."""
     spec: Spec
     """With its defaults filled in."""
 

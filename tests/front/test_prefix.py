@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fscore_cli.client import Client
-from tests.front.test_page import PATIENCE_MS, browser, press, sign_in, upload  # noqa: F401
+from tests.page.analyst import PATIENCE_MS, Analyst, browser  # noqa: F401
 from tests.patients import patients
 from tests.service.stack import running
 from tests.service.wire import proxy
@@ -78,19 +78,17 @@ def test_the_page_and_the_reference_in_a_browser(browser, url, key, http, table)
         context.on("response", lambda answer: answer.ok or failed.append(answer.url))
         page = context.new_page()
         page.goto(url)
-        sign_in(page, key)
-        upload(page, "patients.csv", table.read_bytes())
-        page.get_by_label("Outcome").select_option("died")
-        page.get_by_label("Algorithm").select_option("filter")
-        press(page, "Find a panel")
-        with page.expect_download() as download:
-            press(page, "Panel data (CSV)")
-        assert "lactate" in download.value.path().read_text()
+        analyst = Analyst(page, url)
+        analyst.sign_in(key)
+        analyst.upload(table)
+        analyst.choose("Outcome", "died")
+        analyst.press("Find a panel")
+        assert b"lactate" in analyst.download("Panel data (CSV)")
 
         page.get_by_role("link", name="API reference").click()
         page.get_by_text("/healthz", exact=True).click()
-        press(page, "Try it out")
+        analyst.press("Try it out")
         with page.expect_response(f"{url}/healthz"):
-            press(page, "Execute")
+            analyst.press("Execute")
         expect(page.locator(".live-responses-table")).to_contain_text('"ok"')
     assert not failed

@@ -43,6 +43,8 @@ def keep(db: Database, caller: Caller, upload: SharedFile, name: str, is_file: b
     file = model.file
     summary = {
         "target": file.outcome.name,
+        "task": file.outcome.task,
+        "horizon": file.outcome.heading.get("horizon"),
         "classifier": str(file.provenance.classifier.get("name")),
         "metric": file.metric,
         "validated_score": file.validation.score if file.validation else None,

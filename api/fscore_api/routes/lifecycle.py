@@ -80,6 +80,8 @@ def _describe(job: Row) -> bytes:
     } | {name: value for name, value in own.items() if value}
     if job.dataset_id:
         fields["dataset_name"] = job.dataset_name or ""
+    if job.kind == "job":
+        fields["headline"] = job.headline and json.loads(job.headline)
     text = to_json(fields)
     return b'%b,"spec":%b}' % (text[:-1], job.spec.encode()) if job.spec else text
 

@@ -1,4 +1,4 @@
-"""Give tables, models and work the words by which lists find them."""
+"""Give tables, models and work the words by which lists find them, and jobs a headline."""
 
 import json
 import unicodedata
@@ -14,6 +14,9 @@ down_revision = "0004"
 
 def upgrade() -> None:
     connection = op.get_bind()
+    op.add_column("jobs", sa.Column("headline", sa.Text))
+    if connection.dialect.name == "postgresql":
+        op.execute("ALTER TABLE jobs ALTER headline SET STATISTICS 0")
     found = {"datasets": _of_datasets, "models": _of_models, "jobs": _of_jobs}
     for table, words_of in found.items():
         op.add_column(table, sa.Column("keywords", sa.Text, nullable=False, server_default=""))

@@ -7,6 +7,8 @@ import sqlalchemy as sa
 
 from fscore.errors import InputError
 from fscore.jobs.plan import Combined
+from fscore.result import Result
+from fscore_store.headline import Headline
 from fscore_store.queue.claims import LEASE_END, OF_JOB, RUNS, SPAN, Claim, Ending, Run
 from fscore_store.resources import events
 from fscore_store.resources.jobs import end, update
@@ -120,6 +122,9 @@ def _conclude(connection: sa.Connection, job: Row, endings: Sequence[Ending | No
             connection.execute(
                 sa.insert(results), {"job_id": job.id, "model": ending.model, **result}
             )
+            if isinstance(ending.result, Result):
+                headline = Headline.of(ending.result).model_dump_json()
+                update(connection, job.id, {"headline": headline})
             return end(connection, job.id, "succeeded")
     return None
 

@@ -157,6 +157,7 @@ jobs = Table(
     Column("finished_at", Instant),
     Column("error", sa.Text),
     Column("spec", sa.Text),
+    Column("headline", sa.Text),  # JSON, once a job has succeeded
     _keywords(),
     UniqueConstraint("project_id", "idempotency_key", name="jobs_idempotency"),
     CheckConstraint("(finished_at IS NULL) = (state IN ('queued', 'running'))", name="jobs_state"),

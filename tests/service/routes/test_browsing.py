@@ -85,6 +85,16 @@ def test_another_sheet_is_read_without_a_new_upload(api, pack):
     assert api.json(f"/datasets/{api.upload()}/sheets") == {"sheets": []}
 
 
+def test_a_finished_job_is_listed_with_its_headline(api):
+    result = api.result(api.submit(api.upload(), KEEPABLE))
+    assert api.json("/jobs")["items"][0]["headline"] == {
+        "n_features": len(result["features"]),
+        "metric": "balanced_accuracy",
+        "score": result["validation"]["score"],
+        "severity": result["notes"][0]["severity"],
+    }
+
+
 def test_each_runs_progress(api):
     job = api.submit(api.upload(), ENDLESS | {"outer_folds": 2, "repeats": 1})
     until(lambda: any(run["iterations"] for run in api.json(f"{job}/progress")))
