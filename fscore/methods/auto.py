@@ -37,7 +37,7 @@ class Price(NamedTuple):
 PRICES = {
     "classification": Price(0.0095),
     "regression": Price(0.016, relief=0.2, scale=0.5),
-    "survival": Price(0.042, relief=0.2),
+    "survival": Price(0.042, relief=0.4),
 }
 
 

@@ -33,7 +33,7 @@ def trial_parts(rows: int) -> list[Additive | Ensemble]:
 
 def tree_shares(parts: Floats, truths: Floats) -> Floats:
     """For each size, the weight of the trees that gives the least squared error."""
-    unit = truths.std() or 1  # Amounts may be too large or too small to square.
+    unit = _unit(truths)
     curves, trees = parts.reshape(2, parts.shape[1], -1) / unit
     apart, missed = trees - curves, truths.ravel() / unit - curves
     pull = EVEN_ROWS * np.square(missed - apart / 2).sum(axis=1) / len(truths) + 1e-9
@@ -55,15 +55,18 @@ def tuned(parts: Floats, truths: Floats, share: float, design: Design) -> Additi
     )
 
 
+def _unit(truths: Floats) -> float:
+    """Amounts may be too large or too small to square in single precision."""
+    return float(truths.std() or np.abs(truths).max() or 1)
+
+
 def _draws(rows: int) -> int:
     return min(rows, MAX_DRAWS)
 
 
 def _signal_to_noise(predictions: Floats, truths: Floats) -> float:
     """Explained over unexplained variance, kept off 0 and infinity."""
-    said, seen = (
-        (part - part.mean(axis=0)) / (truths.std() or 1) for part in (predictions, truths)
-    )
+    said, seen = ((part - part.mean(axis=0)) / _unit(truths) for part in (predictions, truths))
     spread = np.vdot(said, said) * np.vdot(seen, seen) + 1e-9
     explained = min(max(float(np.vdot(said, seen)), 0) ** 2 / float(spread), 0.97)
     return (explained + 0.02) / (1 - explained)

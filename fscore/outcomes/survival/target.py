@@ -172,11 +172,10 @@ class SurvivalTarget(CodedTarget):
             fault = f"has fewer than {MIN_EVENTS} events before it"
         else:
             return
-        raise InputError(
-            "bad_horizon",
-            f"horizon: {horizon:g} {fault}. Give a time in the unit of {self.time.name!r}, such as "
-            f"{_default_horizon(y):g}.",
-        )
+        remedy = f"Give a time in the unit of {self.time.name!r}, such as {_default_horizon(y):g}."
+        if self.horizon is None:
+            remedy = f"{self.time.name!r} has too few different times for any other."
+        raise InputError("bad_horizon", f"horizon: {horizon:g} {fault}. {remedy}")
 
 
 def _default_horizon(y: Targets) -> float:
