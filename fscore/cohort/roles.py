@@ -26,8 +26,7 @@ _WHY = {
     "not_included": "It is not named in `include`.",
     "follow_up": "It is the time to the event or to the end of follow-up, so it is not known in "
     "advance.",
-    "other_event": "It says whether another event happened during follow-up, so it is not known in "
-    "advance.",
+    "other_event": "It tells of an event during follow-up, so it is not known in advance.",
     "mirrors_target": "Its levels map one to one onto the classes.",
     "from_target": "It was derived from the outcome, whose values it orders or cuts into ranges.",
 }

@@ -55,8 +55,11 @@ def steady_slope(estimate: float, precision: float, patient_share: float | None)
     return slope * kept_share(patient_share * precision * max(estimate, 0) ** 2, slope)
 
 
-def root(rising: Callable[[float], float], low: float, high: float) -> float:
-    """Where a rising function crosses 0, or else the end at which it comes nearest."""
+def root(rising: Callable[[float], float], low: float, high: float, within: float = 1e-9) -> float:
+    """Where a rising function crosses 0, or else the end at which it comes nearest.
+
+    The answer is right `within` this share of the range.
+    """
     # Scoring with a stored model should not wait for SciPy.
     from scipy.optimize import brentq
 
@@ -64,4 +67,4 @@ def root(rising: Callable[[float], float], low: float, high: float) -> float:
         return low
     if rising(high) <= 0:
         return high
-    return float(brentq(rising, low, high, xtol=1e-9 * (high - low), disp=False))
+    return float(brentq(rising, low, high, xtol=within * (high - low), disp=False))

@@ -10,10 +10,11 @@ _NEGATIVE = frozenset(
     | {"benign", "control", "alive", "survived"}
 )
 _SUBJECT = "(outcome|status|result|data|value)"
+_LOST = r"lost to (follow ?up|fu)|ltfu"
 _UNKNOWN = (
     r"not ?(yet )?(known|recorded|documented|reported|available|stated|specified|collected|entered"
     r"|ascertained|determined)|unk|unkn|unknown|unkown|n k|un(recorded|reported|available)"
-    r"|no (data|record|information|info)|(don ?t|do not) know|lost to (follow ?up|fu)|ltfu"
+    rf"|no (data|record|information|info)|(don ?t|do not) know|{_LOST}"
     r"|unbekannt|keine angabe|inconnue?|non renseignée?|desconocid[oa]|sconosciut[oa]|non noto"
     r"|desconhecid[oa]|ignorado|onbekend|okänd|okänt|ukjent|ukendt|tuntematon|nieznan[ey]"
 )
@@ -42,6 +43,11 @@ def unknown_outcomes(levels: Sequence[str]) -> list[str]:
         if len(rest) == 2 and negative_level(rest):
             unknown |= possible
     return [level for level in levels if level in unknown]
+
+
+def lost_levels(levels: Sequence[str]) -> list[str]:
+    """Those that say that follow-up ended early. Beside a time, that is censoring."""
+    return sorted(_written(levels, f"{_LOST}|lost"))
 
 
 def negative_level(levels: Collection[str]) -> str | None:

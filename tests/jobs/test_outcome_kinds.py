@@ -62,6 +62,8 @@ def test_a_plain_yes_or_no_is_the_event(levels):
         (PLAIN, {"time": "ward"}, "not numbers"),
         (PLAIN.assign(days=pd.date_range("2020-01-01", periods=300)), {}, "holds dates"),
         (PLAIN, {"time": None, "horizon": 100}, "need `time`"),
+        (PLAIN.assign(days=PLAIN.days.where(PLAIN.status == 1)), {}, "last contact"),
+        (PLAIN.assign(status=PLAIN.status.where(PLAIN.status == 1)), {}, "blank means censored"),
         (PLAIN, {"group": "days"}, "is the time"),
     ],
 )
@@ -75,6 +77,22 @@ def test_competing_says_what_the_other_values_are():
     assert (cohort(RIVALS, **asked, competing=2).training.y["status"] == RIVALS.status).all()
     assert (cohort(RIVALS, **asked, competing=[]).training.y["status"] == RIVALS.status % 2).all()
     assert len(cohort(RIVALS, **asked, drop_rows={"status": 2}).training.y) < len(RIVALS)
+
+
+def test_a_patient_lost_to_follow_up_is_censored():
+    spelled = np.array(["Alive", "Dead", "Lost to follow-up"])[RIVALS.status]
+    found = cohort(RIVALS.assign(status=spelled), **SURVIVAL, positive_label="dead", competing=[])
+    assert (found.training.y["status"] == RIVALS.status % 2).all()
+
+
+def test_columns_that_tell_who_had_the_event_are_left_out():
+    dead, rng = PLAIN.status == 1, np.random.default_rng(0)
+    copies = {
+        "v1": np.where(dead, rng.choice(["cancer", "heart"], 300), "none of these"),
+        "v2": PLAIN.age.where(dead) + 1,
+        "v3": dead ^ (rng.random(300) < 0.02),
+    }
+    assert left_out(PLAIN.assign(**copies), **SURVIVAL) == dict.fromkeys(copies, "other_event")
 
 
 def test_a_row_without_a_time_or_a_status_is_set_aside():

@@ -40,6 +40,8 @@ def test_none_is_a_level_among_words_and_a_gap_among_numbers(word):
         "2,5": 2.5,
         "12.5%": 12.5,
         "$1,200.00": 1200,
+        " $ -   ": 0,
+        "- €": 0,
         "70 kg": 70,
         "(12.50)": -12.5,
         "12.5-": -12.5,

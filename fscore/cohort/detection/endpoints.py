@@ -21,6 +21,7 @@ MAX_ROWS = 2_000
 BY_CHANCE, STRAYS = 25, 0.03
 """A bound counts if chance would break it in this many rows, and only this share of those do."""
 MIN_VALUES = 10
+MISSES = 0.1
 CLEAR_Z = 3
 TELLING = 0.72
 """The ROC AUC with which a time shows the column beside it to be its event, whatever the name."""
@@ -98,6 +99,28 @@ def find_indicators(
         ]
         found += sorted(likely, key=partings.__getitem__)[-1:]
     return list(dict.fromkeys(found))
+
+
+def find_event_copies(values: Floats, event: Bools) -> list[int]:
+    """The columns whose few levels, or whose gaps, all but tell who had the event.
+
+    A cause of death does. Nothing that is known at entry can, as censoring is a matter of luck.
+    """
+    if (rarer := min(event.sum(), (~event).sum())) < 2 * MIN_VALUES:
+        return []
+
+    def tells(column: Floats) -> bool:
+        level = np.unique(column, return_inverse=True)[1]
+        if level.max() >= rarer / 4:
+            level = np.isnan(column) * 1
+        cases = np.bincount(level, event)
+        return bool(np.minimum(cases, np.bincount(level) - cases).sum() <= MISSES * rarer)
+
+    ordered = np.sort(values[:MAX_ROWS], axis=0)
+    few = (np.diff(ordered, axis=0) > 0).sum(axis=0) < rarer / 4
+    return [
+        at for at in np.flatnonzero(few | np.isnan(ordered[-1])).tolist() if tells(values[:, at])
+    ]
 
 
 def _marks(flag: Floats, rows: Bools) -> bool:

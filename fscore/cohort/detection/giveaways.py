@@ -8,7 +8,7 @@ import pandas as pd
 
 from fscore.arrays import Floats, Targets
 from fscore.cohort.detection.derived import find_derived
-from fscore.cohort.detection.endpoints import find_bounded, find_indicators
+from fscore.cohort.detection.endpoints import find_bounded, find_event_copies, find_indicators
 from fscore.cohort.detection.follow_up import find_follow_up
 from fscore.cohort.features import Features
 from fscore.outcomes.base import Outcome
@@ -41,6 +41,7 @@ def find_giveaways(
     flags = {names[at]: values[:, at] for at in np.flatnonzero(two_valued)}
     response = outcome.responses(y)[:, 0]
     others = find_indicators(flags, times, [*bounded.values()], header, response)
+    others += [names[at] for at in find_event_copies(values, events[0])]
     return dict.fromkeys(others, "other_event") | dict.fromkeys(times, "follow_up") | reasons
 
 

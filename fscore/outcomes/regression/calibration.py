@@ -58,7 +58,7 @@ class AmountScaling(Calibration):
         def shortfall(tail: float) -> float:
             return wanted - coverage(with_tails(tail)._with_intervals(predictions), y)
 
-        return with_tails(root(shortfall, 0, 0.25))
+        return with_tails(root(shortfall, 0, 0.25, within=1e-3))
 
     def apply(self, predictions: Floats, priors: Floats) -> Floats:
         scaled = self.slope * predictions[:, 0] + self.offsets[0]

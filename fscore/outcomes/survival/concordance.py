@@ -23,11 +23,15 @@ class Pairs(NamedTuple):
     is_case: Bools
 
     @classmethod
-    def of(cls, keys: Floats, cases: Floats, controls: Floats) -> "Pairs":
-        """A case meets the controls of a lower key. A row with a weight of 0 has no such role."""
+    def of(cls, keys: Ints, cases: Floats, controls: Floats) -> "Pairs":
+        """`keys` are the rows' as cases and then as controls. A case meets those of a lower key.
+
+        A row with a weight of 0 has no such role.
+        """
         weights = np.r_[cases, controls].astype(float)
-        order = np.argsort(keys, kind="stable")
-        order = order[weights[order] > 0]
+        roles = np.flatnonzero(weights)
+        # Sorting the keys with their places inside is much faster than `argsort`.
+        order = np.sort(keys[roles] * len(weights) + roles) % len(weights)
         return cls(order % len(cases), weights[order], order < len(cases))
 
     @property
@@ -43,14 +47,14 @@ def ordered_in_time(sets: RiskSets, weights: Floats, until: float) -> list[Pairs
     event = sets.status == EVENT
     cases = weights * (event & (sets.times[sets.place] <= until))
     later = Pairs.of(
-        np.r_[-sets.place, -sets.place - 0.5 * ~event], cases**2, np.ones(len(weights))
+        np.r_[-2 * sets.place, -2 * sets.place - ~event], cases**2, np.ones(len(weights))
     )
     rivals = weights * (sets.status == COMPETING)
     return [later, Pairs.of(np.tile(sets.place, 2), cases, rivals)] if rivals.any() else [later]
 
 
 def cases_and_controls(cases: Bools, weights: Floats) -> list[Pairs]:
-    keys = np.repeat([1.0, 0.0], len(cases))
+    keys = np.repeat([1, 0], len(cases))
     return [Pairs.of(keys, weights * cases, weights * ~cases)]
 
 

@@ -11,7 +11,7 @@ from fscore.arrays import Bools, Floats, Ints, Targets
 from fscore.errors import InputError, listing
 from fscore.notes import Note, info, warning
 from fscore.outcomes.coded import CodedTarget
-from fscore.outcomes.labels import negative_level
+from fscore.outcomes.labels import lost_levels, negative_level
 from fscore.outcomes.numbers import check_numeric
 from fscore.outcomes.survival.metrics import metrics_at
 from fscore.outcomes.survival.outcome import Survival, read_times
@@ -25,6 +25,9 @@ from fscore.tables.profile import MAX_LISTED_LEVELS, Column
 from fscore.tables.table import Table
 
 MIN_EVENTS = 2
+MIN_BLANKS = 5
+LOPSIDED = 0.6
+"""So much more often may the time be missing for one status than for another."""
 LATEST_DEFAULT = 0.85
 """By default, at most this share of the rows has ended before the horizon."""
 
@@ -76,6 +79,7 @@ class SurvivalTarget(CodedTarget):
         codes, unknown = super().label(columns, kept, inspect)
         # A negative time is refused, and never taken for a code unless the spec says so.
         times, blanks = columns.amounts(self.time.name, self.missing.get(self.time.name), 0)
+        self._check_blanks(columns, kept & ~np.isnan(codes), kept & ~np.isnan(times))
         return Labels(np.where(np.isnan(times), np.nan, codes), unknown | {self.time.name: blanks})
 
     def numbers(self, levels: Sequence[str]) -> Floats:
@@ -121,6 +125,32 @@ class SurvivalTarget(CodedTarget):
                 f"{self.time.name!r}. Set `horizon` to change that."
             )
             yield info("default_horizon", message)
+
+    def _unknown(self, levels: Sequence[str]) -> list[str]:
+        unknown = super()._unknown(levels)
+        return unknown if self.name in self.missing else absent(unknown, lost_levels(levels))
+
+    def _check_blanks(self, columns: Columns, stated: Bools, timed: Bools) -> None:
+        """Setting rows aside gives a wrong risk if they are the censored ones, or the events."""
+        codes, levels = columns.categories(self.name)
+        rows = np.bincount(codes[stated], minlength=len(levels))
+        untimed = np.bincount(codes[stated & ~timed], minlength=len(levels))
+        shares = (untimed / np.maximum(rows, 1))[common := rows >= MIN_BLANKS]
+        if len(shares) and np.ptp(shares) >= LOPSIDED:
+            level = levels[np.flatnonzero(common)[shares.argmax()]]
+            raise InputError(
+                "time_missing",
+                f"time: {self.time.name!r} is missing in {shares.max():.0%} of the rows where "
+                f"{self.name!r} is {level!r}, and leaving those out would distort every risk. A "
+                "patient without the event needs a time too: that of their last contact.",
+            )
+        blanks = int((timed & (codes < 0)).sum())
+        if np.count_nonzero(rows) == 1 and blanks >= MIN_BLANKS:
+            raise InputError(
+                "status_missing",
+                f"target: {self.name!r} has one value, and is blank in {blanks:,} rows that have a "
+                "time. Write 0 where a blank means censored, or remove those with `drop_rows`.",
+            )
 
     def _statuses(self, levels: list[str], used: list[str]) -> dict[str, int]:
         """Of the `used` levels and those that the spec names. Any other has no known meaning."""

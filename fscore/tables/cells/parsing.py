@@ -35,6 +35,8 @@ _PLAIN = r"^-?((0|[1-9]\d{0,14})([.,]\d+)?|\.\d+)([eE][-+]?\d{1,2})?$"
 _UNSURE = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 # A cheap sieve for `_WRITTEN`; wide digits, spaces and marks are all beyond ASCII.
 _NUMBER_LIKE = r"^[^A-Za-z0-9]*[0-9\x{ff10}-\x{ff19}][0-9.,' \x{80}-\x{ffff}]*([eE][-+]?\d+)?\D*$"
+_NO_MONEY = "^([$€£¥] *-|- *[$€£¥])$"
+"""Excel's accounting format writes 0 so."""
 _WRITTEN = re.compile(
     r"(?P<censor>[<>]=?|[≤≥])? ?(?P<open>\()?(?P<sign>[-+\u2013])? ?(?P<currency>[$€£¥])? ?"
     r"(?P<figure>[0-9.,][0-9.,'\u2019 ]*?)(?P<exponent>e[-+]?[0-9]+)?(?P<after>[-+])?(?(open)\))"
@@ -219,7 +221,7 @@ def _read_words(words: pa.Array) -> tuple[Forms, Floats, Marks, Bools]:
     timed = rest[forms[rest] == TEXT]
     timed = timed[matches(words.take(timed), _DURATION)]
     forms[timed], values[timed] = UNIT, _days(words.take(timed))
-    candidates = rest[matches(others, _NUMBER_LIKE)]
+    candidates = rest[matches(others, f"{_NUMBER_LIKE}|{_NO_MONEY}")]
     for at, word in zip(candidates.tolist(), pick(words, candidates), strict=True):
         if number := _read_number(word):
             forms[at], values[at] = number.form, number.value
@@ -245,6 +247,8 @@ def _add_clocks(texts: Texts, column: int, forms: Forms, numbers: Floats) -> Non
 
 def _read_number(word: str) -> Word | None:
     """A number as people write it: 1 234,5 or (12.50) or <0.5 or 12%."""
+    if re.match(_NO_MONEY, word):
+        return _read_number(f"{word.strip('- ')}0")
     written = _WRITTEN.fullmatch(fold(word)) if len(word) < 64 else None
     figure = written and _GROUPED.fullmatch(written["figure"])
     if not written or not figure or not (figure["whole"] or figure["fraction"]):
