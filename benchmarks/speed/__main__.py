@@ -7,7 +7,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import scale, scorers, searches
+from benchmarks.speed import outcomes, scale, scorers, searches
 from fscore import warm
 from fscore.compiled.lanes import LANES
 
@@ -20,8 +20,13 @@ PARTS = {
     "logistic": scorers.logistic,
     "additive": scorers.additive,
     "ensemble": scorers.ensemble,
+    "linear": outcomes.linear,
+    "cox": outcomes.cox,
+    "amounts": outcomes.amounts,
+    "times": outcomes.times,
     "threads": scale.threads,
     "growth": scale.growth,
+    "rows": scale.rows,
 }
 SLOW_PARTS = {"sampling": scale.sampling}
 
@@ -29,10 +34,10 @@ SLOW_PARTS = {"sampling": scale.sampling}
 def main() -> None:
     parts = PARTS | SLOW_PARTS
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds papers/ and clinical/")
+    parser.add_argument("folder", type=Path, help="holds papers/, clinical/ and outcomes/")
     parser.add_argument("--part", action="append", choices=parts, help="default: all but sampling")
     arguments = parser.parse_args()
-    names = ("numba", "scikit-learn", "niapy", "faiss-cpu")
+    names = ("numba", "scikit-learn", "scikit-survival", "niapy", "faiss-cpu")
     print(f"{platform.machine()}, {LANES} lanes;", ", ".join(f"{n} {version(n)}" for n in names))
     warm()
     with threadpool_limits(1):

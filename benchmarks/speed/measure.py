@@ -18,12 +18,18 @@ OTHERS = ["sonarew", "krvskpew", "waveformew", "madelon", "500 x 20,000"]
 FOLDS = StratifiedKFold(5)
 
 
-def generated(rows: int, columns: int) -> pd.DataFrame:
-    """Gaussian columns, of which five decide the class, with noise."""
+def generated(rows: int, columns: int, task: str = "classification") -> pd.DataFrame:
+    """Gaussian columns, of which five decide the outcome, with noise."""
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.standard_normal((rows, columns))).add_prefix("x")
-    outcome = frame.iloc[:, :5].sum(axis=1) + rng.standard_normal(rows) > 0
-    return pd.concat([frame, outcome.astype(int).rename("class")], axis=1)
+    amount = frame.iloc[:, :5].sum(axis=1) + rng.standard_normal(rows)
+    event, censoring = np.exp(-amount / 3) * rng.exponential(size=rows), rng.uniform(0, 3, rows)
+    outcomes = {
+        "classification": {"class": (amount > 0).astype(int)},
+        "regression": {"amount": amount},
+        "survival": {"time": np.minimum(event, censoring), "event": (event < censoring) * 1},
+    }
+    return pd.concat([frame, pd.DataFrame(outcomes[task])], axis=1)
 
 
 def shapes(folder: Path, names: Iterable[str]) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -56,11 +56,26 @@ def growth(folder: Path) -> None:
         frames = [generated(*size) for size in sizes]
         name = " to ".join(f"{rows:,} x {columns:,}" for rows, columns in sizes)
         for classifier in COMPILED:
-            searches = [_search(frame, classifier.name, 3) for frame in frames]
-            (short, long), (low, high) = map(seconds, searches), map(_peak_bytes, searches)
-            times = f"{short:.2f} to {long:.2f}", f"{long / short:.1f}x"
-            peaks = f"{low / 1e6:.0f} to {high / 1e6:.0f}", f"{high / low:.1f}x"
-            row(name, classifier.name, *times, *peaks)
+            row(name, classifier.name, *_costs([_search(f, classifier.name, 3) for f in frames]))
+
+
+def rows(folder: Path) -> None:
+    """Ten times the rows of an amount or a time, on short mDA searches with validation"""
+    header("Outcome", "Learner", "Seconds", "Ratio", "Peak MB", "Ratio")
+    for task, linear, question in [
+        ("regression", "linear", {"target": "amount"}),
+        ("survival", "cox", {"target": "event", "time": "time"}),
+    ]:
+        frames = [generated(count, 20, task) for count in (5_000, 50_000)]
+        fields = question | {"search_rows": 50_000, "outer_folds": 2, "repeats": 1}
+        for learner in (linear, "additive", "ensemble"):
+            row(task, learner, *_costs([_search(f, learner, 1, **fields) for f in frames]))
+
+
+def _costs(searches: list[partial]) -> tuple[str, ...]:
+    (short, long), (low, high) = map(seconds, searches), map(_peak_bytes, searches)
+    times = f"{short:.2f} to {long:.2f}", f"{long / short:.1f}x"
+    return *times, f"{low / 1e6:.0f} to {high / 1e6:.0f}", f"{high / low:.1f}x"
 
 
 def sampling(folder: Path) -> None:
