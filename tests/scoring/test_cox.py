@@ -86,20 +86,21 @@ def test_the_coefficients_and_the_baseline_hazard_are_newtons(shape, grid, compe
     effect=st.sampled_from([0, 0.7, 4]),
     competing=st.sampled_from([0, 0.5]),
     grid=st.sampled_from([1e-9, 0.3]),
-    penalty=st.sampled_from([0.1, 1, 1e3]),
+    penalty=st.sampled_from([1e-3, 1, 1e3]),
 )
 def test_risks_are_newtons(rows, columns, effect, competing, grid, penalty):
     design = times(rows, columns, rows, effect, competing, grid)
     assert gap_to_newton(design, folds(design, 3), penalty) < 0.02
 
 
-@pytest.mark.parametrize("shape", [(40, 300), (150, 140)])
-def test_wide_tables_match_newton(shape):
-    design = times(*shape)
-    assert gap_to_newton(design, folds(design, 3)) < 0.02
+@pytest.mark.parametrize("penalty", [0.01, 1])
+@pytest.mark.parametrize("shape", [(40, 200), (150, 140)])
+def test_wide_tables_match_newton(shape, penalty):
+    design = times(*shape, competing=0.1)
+    assert gap_to_newton(design, folds(design, 2), penalty) < 0.02
 
 
-@pytest.mark.parametrize("penalty", [0.1, 1])
+@pytest.mark.parametrize("penalty", [1e-4, 1])
 def test_a_column_that_foretells_the_order_of_events_converges(penalty):
     x = times(400, 3).x
     design = times_of(x, np.exp(-x[:, 0]), np.arange(400) % 4 > 0)

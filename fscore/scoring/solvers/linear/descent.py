@@ -5,8 +5,9 @@ are needed: the Hessian preconditions them, and each split of a mask starts wher
 ended. That fit saw this split's test rows. Only a Hessian of this split's own rows is sure to undo
 what they taught a rare column, so none is carried over.
 
-Cox's model takes the Hessian of a Poisson regression with the same expected events. There the
-intercept changes no risk, and serves to centre the columns.
+Cox's model starts with the Hessian of a Poisson regression that expects the same events. The
+intercept then changes no risk, but centres the columns. A fit that is slow, as it is where columns
+nearly foretell the order of events, goes on with its own Hessian, which costs more.
 
 Every pass covers all the rows. A split's test rows have weight 0, and their risks fall out.
 """
@@ -27,6 +28,8 @@ _MEMORY = 8
 """Past steps that shape the next one."""
 _BLOCK = 128
 """The Hessian is kept in diagonal blocks of this many columns, which bounds its cost."""
+_WIDE_BLOCK = 1024
+"""Likewise for Cox's own Hessian. Both are powers of 2."""
 _GROUP = 4
 """Columns that a pass takes side by side."""
 _ABSENT = -1e4
@@ -79,10 +82,12 @@ def solve(
         columns[1 + place] = column
     fitted = 1 if classes == 2 else classes
     rows = aligned((classes + _GROUP + 1) * tiles * LANES).reshape(-1, tiles, LANES)
-    factor, ring = np.empty((fitted, width, min(width, _BLOCK))), np.empty((2, _MEMORY))
-    past, vectors = np.empty((2, _MEMORY, fitted * width)), np.zeros((4, fitted * width))
     parts = partial_likelihood.WORK if len(problem.risk_sets) else 0
-    work = aligned(parts * (tiles + 2) * LANES).reshape(parts, tiles + 2, LANES)
+    block = min(width, _WIDE_BLOCK if parts else _BLOCK)
+    factor, ring = np.empty((fitted, width, block)), np.empty((2, _MEMORY))
+    past, vectors = np.empty((2, _MEMORY, fitted * width)), np.zeros((4, fitted * width))
+    work = aligned(parts * (tiles + partial_likelihood.SPARE) * LANES)
+    work = work.reshape(parts, tiles + partial_likelihood.SPARE, LANES)
     risks, scratch = rows[:classes], rows[classes:]
     fit = _Fit(
         table, columns, squares, risks, scratch, rows[-1], work, factor, past[0], past[1], ring
@@ -108,17 +113,19 @@ def _minimise(
     """Fit one split, starting from the coefficients in `vectors[0]`."""
     coefficients, gradient, before, direction = vectors[0], vectors[1], vectors[2], vectors[3]
     curvature = _evaluate(fit, problem, split, penalty, coefficients, gradient)
-    steps, factored = 0, 0.0
+    steps, factored, block = 0, 0.0, _BLOCK
     for _ in range(_MAX_STEPS):
         # A wider Hessian costs more, so it is kept for longer.
-        if steps > 5 + fit.factor.shape[2] // 8 or not factored / 2 < curvature < factored * 2:
+        stale = steps > 5 + min(len(fit.columns), _BLOCK) // 8
+        if stale or not factored / 2 < curvature < factored * 2:
+            block = _WIDE_BLOCK if stale and len(fit.work) else _BLOCK
             for c in range(-len(fit.factor), 0):
                 if not len(fit.work):
                     multinomial.curvatures(fit.risks[c], problem.weights[split], fit.curvatures)
-                _hessian(fit, fit.factor[c])
-                _factorise(fit.factor[c], penalty)
+                _hessian(fit, problem, block, fit.factor[c])
+                _factorise(fit.factor[c], block, penalty)
             steps, factored = 0, curvature
-        reach = _aim(fit, steps, gradient, direction)
+        reach = _aim(fit, block, steps, gradient, direction)
         if reach < tolerance:
             break
         descent = _inner(gradient, direction)
@@ -199,8 +206,8 @@ def _project(fit: _Fit, residuals: Floats, out: Floats) -> None:
 
 
 @inlined
-def _hessian(fit: _Fit, out: Floats) -> None:
-    """The lower triangle of each diagonal block of `x.T @ diag(curvatures) @ x`."""
+def _hessian(fit: _Fit, problem: Problem, block: int, out: Floats) -> None:
+    """The lower triangle of each diagonal block of `x.T @ diag(curvatures) @ x`, or of Cox's."""
     height, tiles = LANES // _GROUP, len(fit.curvatures)
     for top in range(0, len(fit.columns), height):
         for tile in range(tiles):
@@ -209,20 +216,26 @@ def _hessian(fit: _Fit, out: Floats) -> None:
                 store(
                     fit.scratch, (i, tile), load(fit.table, (fit.columns[top + i], tile)) * spread
                 )
-        for left in range(top - top % _BLOCK, top + height, _GROUP):
+        for i in range(height if block == _WIDE_BLOCK else 0):
+            if top + i:
+                column = fit.table[fit.columns[top + i]]
+                partial_likelihood.centre_in_risk_sets(problem, column, fit.work, fit.scratch[i])
+        for left in range(top & -block, top + height, _GROUP):
             sums = lanes.registers(lanes.zeros_like(fit.table))
             for tile in range(tiles):
                 for cell in range(LANES):
                     values = load(fit.table, (fit.columns[left + cell % _GROUP], tile))
                     sums[cell] = sums[cell] + values * load(fit.scratch, (cell // _GROUP, tile))
             for cell in range(LANES):
-                out[top + cell // _GROUP, left % _BLOCK + cell % _GROUP] = lanes.total(sums[cell])
+                out[top + cell // _GROUP, (left & block - 1) + cell % _GROUP] = lanes.total(
+                    sums[cell]
+                )
 
 
 @inlined
-def _factorise(factor: Floats, penalty: float) -> None:
+def _factorise(factor: Floats, block: int, penalty: float) -> None:
     for i, row in enumerate(factor):
-        first, last = i - i % _BLOCK, i % _BLOCK
+        first, last = i & -block, i & block - 1
         for j in range(last):
             above = factor[first + j]
             row[j] = (row[j] - _inner(row[:j], above)) * above[j]
@@ -232,7 +245,7 @@ def _factorise(factor: Floats, penalty: float) -> None:
 
 
 @inlined
-def _aim(fit: _Fit, steps: int, gradient: Floats, direction: Floats) -> float:
+def _aim(fit: _Fit, block: int, steps: int, gradient: Floats, direction: Floats) -> float:
     """The two-loop recursion. Returns how far the step would move a typical row's log-odds."""
     _assign(direction, 1.0, gradient)
     oldest, width = max(steps - _MEMORY, 0), len(fit.columns)
@@ -241,7 +254,7 @@ def _aim(fit: _Fit, steps: int, gradient: Floats, direction: Floats) -> float:
         fit.ring[1, slot] = _inner(fit.moves[slot], direction) / fit.ring[0, slot]
         _add(direction, -fit.ring[1, slot], fit.changes[slot])
     for c in range(len(fit.factor)):
-        _solve(fit.factor[c], direction[c * width :])
+        _solve(fit.factor[c], block, direction[c * width :])
     if len(fit.factor) > 1:
         # A shift that all classes share changes no risk, so the optimum has none.
         for j in range(width):
@@ -260,12 +273,12 @@ def _aim(fit: _Fit, steps: int, gradient: Floats, direction: Floats) -> float:
 
 
 @inlined
-def _solve(factor: Floats, vector: Floats) -> None:
+def _solve(factor: Floats, block: int, vector: Floats) -> None:
     for i in range(len(factor)):
-        last = i % _BLOCK
+        last = i & block - 1
         vector[i] = (vector[i] - _inner(vector[i - last : i], factor[i])) * factor[i, last]
     for i in range(len(factor) - 1, -1, -1):
-        last = i % _BLOCK
+        last = i & block - 1
         vector[i] *= factor[i, last]
         _add(vector[i - last : i], -vector[i], factor[i])
 

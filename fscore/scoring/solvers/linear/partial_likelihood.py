@@ -10,6 +10,7 @@ one addition for each tile. Tied events are all counted at the first row of thei
 
 Where a column foretells the order of events, `e` overflows. Each risk set is therefore measured
 against its own largest `e`, its `top`. A sum `decays` as it passes from one top to another.
+A competing event's `e / G(T-)` `stays` against one floor, from which each risk set `lifts` it.
 """
 
 import numpy as np
@@ -24,9 +25,12 @@ EVENTS, TIED_EVENTS, STAYING, UNCENSORED = range(4)
 """The parts of a split's risk sets: each row's events; those of all rows of its time; its
 competing events over `G(T-)`; and `G(T-)`."""
 
-WORK = 9
-_TOPS, _DECAYS, _OWN, _SUMS, _HAZARDS, _STAYS, _LIFTS, _ONES, _ENDS = range(WORK)
-"""The rows of the working memory. Each has two tiles more than the table."""
+WORK = 12
+_TOPS, _DECAYS, _OWN, _STAYS, _LIFTS, _ONES, _AT_RISK, _HAZARDS = range(8)
+_TOTALS, _TERMS, _SUMS, _ENDS = range(8, WORK)
+"""The rows of the working memory."""
+SPARE = 2
+"""Each has so many tiles more than the table."""
 
 _OUT = -1e30
 """The `x b` of a row that is in no risk set."""
@@ -43,19 +47,37 @@ def residuals(
     competing = len(parts) > STAYING
     floor = _largest(sums, parts[STAYING], work[_ENDS]) if competing else _OUT
     _rescale(sums, problem.weights[split], floor, work)
-    _accumulate(work[_OWN], work[_DECAYS], -1, work[_ENDS], work[_SUMS], tiles)
-    if competing:
-        _keep_at_risk(sums, parts, floor, work)
+    for tile in range(tiles + 1):
+        store(work, (_ONES, tile), 1.0)
+    for tile in range(tiles if competing else 0):
+        relative = lanes.exp(min(load(sums, tile) - floor, 0.0))
+        store(work, (_STAYS, tile), relative * load(parts, (STAYING, tile)))
+        lift = lanes.exp(load(work, (_TOPS, tile)) * -1.0 + floor)
+        store(work, (_LIFTS, tile), lift * load(parts, (UNCENSORED, tile)))
+    _sum_risk_sets(work[_ONES], competing, work, work[_AT_RISK])
     for tile in range(tiles):
-        at_risk = max(load(work, (_SUMS, tile)), 1e-20)
+        at_risk = max(load(work, (_AT_RISK, tile)), 1e-15)
+        store(work, (_AT_RISK, tile), at_risk)
         store(work, (_HAZARDS, tile), load(parts, (TIED_EVENTS, tile)) / at_risk)
-    _accumulate(work[_HAZARDS], work[_DECAYS], 1, work[_ENDS], work[_SUMS], tiles)
-    for tile in range(tiles):
-        store(expected, tile, load(work, (_OWN, tile)) * load(work, (_SUMS, tile)))
-    if competing:
-        _expect_later(work, expected)
+    _share_out(work[_HAZARDS], competing, work, expected)
     for tile in range(tiles):
         store(out, tile, load(expected, tile) - load(parts, (EVENTS, tile)))
+
+
+@inlined
+def centre_in_risk_sets(problem: Problem, column: Floats, work: Floats, out: Floats) -> None:
+    """From `expected * column` in `out`, take each expected event's mean over its risk set.
+
+    That makes it the column's product with the Hessian in `x b`, at the last `residuals`.
+    """
+    competing = problem.risk_sets.shape[1] > STAYING
+    _sum_risk_sets(column, competing, work, work[_TOTALS])
+    for tile in range(len(out)):
+        mean = load(work, (_TOTALS, tile)) / load(work, (_AT_RISK, tile))
+        store(work, (_TOTALS, tile), mean * load(work, (_HAZARDS, tile)))
+    _share_out(work[_TOTALS], competing, work, work[_TOTALS])
+    for tile in range(len(out)):
+        store(out, tile, load(out, tile) - load(work, (_TOTALS, tile)))
 
 
 @inlined
@@ -63,6 +85,7 @@ def predict(problem: Problem, split: int, sums: Floats, work: Floats, out: Float
     """Write the test rows' log cumulative hazards at the horizon, and return the baseline's."""
     last, tiles = problem.last_events[split], len(sums)
     tile, lane = last % tiles, last // tiles
+    _accumulate(work, work[_HAZARDS], _DECAYS, 1)
     baseline = _NO_EVENT if last < 0 else np.log(work[_SUMS, tile, lane]) - work[_TOPS, tile, lane]
     for place in range(problem.bounds[split], problem.bounds[split + 1]):
         slot = problem.tests[place]
@@ -103,10 +126,9 @@ def _rescale(sums: Floats, weights: Floats, floor: float, work: Floats) -> None:
 
 
 @inlined
-def _accumulate(
-    values: Floats, decays: Floats, step: int, ends: Floats, out: Floats, tiles: int
-) -> None:
-    """Decaying sums up to each row, in the order of time or, if `step` is -1, against it."""
+def _accumulate(work: Floats, values: Floats, decaying: int, step: int) -> None:
+    """Sums up to each row, in the order of time or, if `step` is -1, against it."""
+    tiles, decays, ends, out = work.shape[1] - SPARE, work[decaying], work[_ENDS], work[_SUMS]
     first, ahead = (0, 0) if step > 0 else (tiles - 1, 1)
     total, kept = lanes.zeros_like(values), lanes.zeros_like(values) + 1.0
     for passed in range(tiles):
@@ -128,29 +150,35 @@ def _accumulate(
 
 
 @inlined
-def _keep_at_risk(sums: Floats, parts: Floats, floor: float, work: Floats) -> None:
-    """Add earlier competing events to each risk set. Their `e` is measured against `floor`."""
-    tiles = len(sums)
-    for tile in range(tiles):
-        relative = lanes.exp(min(load(sums, tile) - floor, 0.0))
-        store(work, (_STAYS, tile), relative * load(parts, (STAYING, tile)))
-        lift = lanes.exp(load(work, (_TOPS, tile)) * -1.0 + floor)
-        store(work, (_LIFTS, tile), lift * load(parts, (UNCENSORED, tile)))
-        store(work, (_ONES, tile), 1.0)
-    store(work, (_ONES, tiles), 1.0)
-    _accumulate(work[_STAYS], work[_ONES], 1, work[_ENDS], work[_HAZARDS], tiles)
-    for tile in range(tiles):
-        earlier = load(work, (_HAZARDS, tile)) - load(work, (_STAYS, tile))
-        store(work, (_SUMS, tile), load(work, (_SUMS, tile)) + earlier * load(work, (_LIFTS, tile)))
+def _sum_risk_sets(values: Floats, competing: bool, work: Floats, out: Floats) -> None:
+    """The sum of `e * values` over the risk set that begins at each row."""
+    tiles = work.shape[1] - SPARE
+    for earlier in range(1 + competing):
+        weights = work[_STAYS if earlier else _OWN]
+        for tile in range(tiles):
+            store(work, (_TERMS, tile), load(weights, tile) * load(values, tile))
+        _accumulate(work, work[_TERMS], _ONES if earlier else _DECAYS, 1 if earlier else -1)
+        for tile in range(tiles):
+            total = load(work, (_SUMS, tile))
+            if earlier:
+                others = total - load(work, (_TERMS, tile))
+                total = load(out, tile) + others * load(work, (_LIFTS, tile))
+            store(out, tile, total)
 
 
 @inlined
-def _expect_later(work: Floats, expected: Floats) -> None:
-    """Add the events expected of a row after its competing event."""
-    tiles = len(expected)
-    for tile in range(tiles):
-        store(work, (_LIFTS, tile), load(work, (_LIFTS, tile)) * load(work, (_HAZARDS, tile)))
-    _accumulate(work[_LIFTS], work[_ONES], -1, work[_ENDS], work[_HAZARDS], tiles)
-    for tile in range(tiles):
-        later = load(work, (_HAZARDS, tile)) - load(work, (_LIFTS, tile))
-        store(expected, tile, load(expected, tile) + later * load(work, (_STAYS, tile)))
+def _share_out(hazards: Floats, competing: bool, work: Floats, out: Floats) -> None:
+    """For each row, `e` times the sum of `hazards` over the risk sets that it is in."""
+    tiles = work.shape[1] - SPARE
+    for tile in range(tiles if competing else 0):
+        store(work, (_TERMS, tile), load(hazards, tile) * load(work, (_LIFTS, tile)))
+    for later in range(1 + competing):
+        terms = work[_TERMS] if later else hazards
+        _accumulate(work, terms, _ONES if later else _DECAYS, -1 if later else 1)
+        for tile in range(tiles):
+            total = load(work, (_SUMS, tile))
+            if later:
+                others = total - load(terms, tile)
+                store(out, tile, load(out, tile) + others * load(work, (_STAYS, tile)))
+            else:
+                store(out, tile, total * load(work, (_OWN, tile)))
