@@ -22,23 +22,32 @@ def choose_cut(
     `whole` is the node's draws, and its purity or mean. The left side's counts go on the stack
     above it.
     """
-    columns = tree.columns
+    columns, start, end = tree.columns, tree.stack[node, 0], tree.stack[node, 1]
+    # Nodes are visited from left to right, and trees in turn, so these only rise.
+    start, end = tree.passed[0] + start, tree.passed[0] + end
     wanted = int(max(np.sqrt(len(columns)), forest.share_tried * len(columns)))
     enough = min(max(wanted, forest.min_tried), len(columns))
     chosen, best, cut, tried = -1, 0, 0, 0
     while tried < enough or (not best and tried < len(columns)):
-        group = columns[tried : tried + min(max(enough - tried, 1), GROUP)]
-        for place in range(tried, tried + len(group)):
-            pick = place + draw(tree.stream, len(columns) - place)
-            columns[place], columns[pick] = columns[pick], columns[place]
-        tried += len(group)
-        _count(forest, group, sample, tree)
+        size, limit = 0, max(enough, tried + 1)
+        while size < GROUP and tried < limit:
+            pick = tried + draw(tree.stream, len(columns) - tried)
+            columns[tried], columns[pick] = columns[pick], columns[tried]
+            tree.group[size] = columns[tried]
+            size, tried = size + (tree.uncut_until[columns[tried]] <= start), tried + 1
+        group = tree.group[:size]
+        if size > 2:
+            _count(forest, group, GROUP, sample, tree)
+        elif size:
+            _count(forest, group, 2, sample, tree)
         for slot, column in enumerate(group):
             vectors = (forest.levels[column] + LANES - 1) // LANES
             if len(forest.tallies):
                 key = _scan_responses(tree, slot, vectors, whole, forest.min_draws)
             else:
                 key = _scan_classes(tree, slot, vectors, tree.counts[node], whole, forest.min_draws)
+            if not key:
+                tree.uncut_until[column] = end
             if key & -BINS > best:
                 chosen, best, cut = column, key & -BINS, ~key & BINS - 1
                 for c in range(len(tree.running)):
@@ -49,7 +58,7 @@ def choose_cut(
 
 
 @inlined
-def _count(forest: Forest, group: Ints, sample: Ints, tree: Tree) -> None:
+def _count(forest: Forest, group: Ints, slots: int, sample: Ints, tree: Tree) -> None:
     """Fill a histogram for each column of the group. Its empty slots get zeros."""
     bins, cells, last = forest.bins, tree.cells, len(group) - 1
     a, b, c, d = group[0], group[min(1, last)], group[min(2, last)], group[last]
@@ -58,13 +67,13 @@ def _count(forest: Forest, group: Ints, sample: Ints, tree: Tree) -> None:
         for item in sample:
             row, draws = np.uint64(item >> 32), item & 0xFFFF
             pair = (item >> 16 & 0xFFFF) * draws << 32 | draws
-            for slot in range(GROUP):
+            for slot in range(slots):
                 cell = slot * BINS + (columns[slot][row] & BINS - 1)
                 tree.pairs[cell] += pair if slot <= last else 0
         return
     for item in sample:
         row, first = np.uint64(item >> 32), (item >> 16 & 0xFFFF) * GROUP
-        for slot in range(GROUP):
+        for slot in range(slots):
             cell = (first + slot) * BINS + (columns[slot][row] & BINS - 1)
             cells[cell] += item & (0xFFFF if slot <= last else 0)
 

@@ -28,6 +28,9 @@ def grow(
         np.empty(len(test), np.int64),
         np.empty(max(len(train), len(test)), np.int64),
         columns,
+        np.empty(GROUP, np.int64),
+        np.zeros(len(forest.bins), np.int64),
+        np.empty(1, np.int64),
         room.ravel(),
         room[:GROUP].reshape(classes, GROUP, vectors, LANES),
         room.ravel().view(np.int64),
@@ -42,7 +45,7 @@ def grow(
     grown = forest.trees
     for number in range(forest.trees):
         # Every mask gets the same bootstraps, so that masks differ by their columns alone.
-        tree.stream[0] = seed + number
+        tree.stream[0], tree.passed[0] = seed + number, number * len(train)
         _push(tree.stack, 0, (0, _bootstrap(forest, tree, train), 0, len(test), 0, number))
         grown = _descend(forest, tree, votes, kept, grown)
     _add_up(kept, min(grown, len(kept.splits)))
@@ -52,19 +55,20 @@ def grow(
 @inlined
 def _bootstrap(forest: Forest, tree: Tree, train: Ints) -> int:
     """Fill the root, and return how many distinct rows it has."""
-    draws, size = tree.spare, 0
+    draws, size, total = tree.spare, 0, 0
     draws.fill(0)
     tree.counts[0].fill(0)
     for _ in range(min(len(train), forest.max_draws)):
-        draws[draw(tree.stream, len(train))] += 1
+        draws[np.uint64(draw(tree.stream, len(train)))] += 1
     for place, row in enumerate(train):
-        tree.sample[size] = row << 32 | forest.y[row] << 16 | draws[place]
-        if len(forest.tallies):
-            tree.counts[0, 0] += draws[place]
-            tree.counts[0, 1] += draws[place] * forest.y[row]
-        else:
-            tree.counts[0, forest.y[row]] += draws[place]
-        size += draws[place] > 0
+        y = forest.y[np.uint64(row)]
+        tree.sample[np.uint64(size)] = row << 32 | y << 16 | draws[place]
+        size, total = size + (draws[place] > 0), total + y * draws[place]
+    if len(forest.tallies):
+        tree.counts[0, 0], tree.counts[0, 1] = min(len(train), forest.max_draws), total
+    else:
+        for item in tree.sample[:size]:
+            tree.counts[0, item >> 16 & 0xFFFF] += item & 0xFFFF
     return size
 
 

@@ -51,6 +51,11 @@ class Tree(NamedTuple):
     """The test rows, likewise: `row << 32 | place in the result`."""
     spare: Ints
     columns: Ints
+    group: Ints
+    uncut_until: Ints
+    """A column with no cut in a node has none below it. For each column, where that node ends."""
+    passed: Ints
+    """One number: the room that the samples of earlier trees took, which `uncut_until` counts."""
     cells: Ints
     histograms: Ints
     """The draws in each bin, flat and as (class, column, vector, lane). Zeros between uses."""
