@@ -24,8 +24,9 @@ class RidgeScorer:
     """Its penalty is scikit-learn's `alpha`."""
 
     def __init__(self, design: Design, splits: Sequence[Split]) -> None:
-        self._design, self._splits, self._owners = design, splits, design.owners
-        self._rows = _lay_out(design, splits)
+        self._count, self._owners = len(design.y), design.owners
+        self._rows, slots = _lay_out(design, splits)
+        self._splits = [Split(slots[train], slots[test]) for train, test in splits]
         cell_bytes = self._rows.weights[0].nbytes
         self._widest = int((_MOMENT_BYTES / cell_bytes) ** 0.5)
         self._moments: Floats = np.empty((0, 0, 0, 0))
@@ -35,7 +36,7 @@ class RidgeScorer:
     def __call__(self, masks: Bools, penalties: Floats) -> Floats:
         amounts = np.empty((len(masks), len(self._rows.tests), 1), np.float32)
         columns = masks.take(self._owners, axis=1)
-        widest = min(self._widest, len(self._design.y))
+        widest = min(self._widest, self._count)
         for left in kernels.score(self._rows, self._moments, columns, penalties, widest, amounts):
             amounts[left, :, 0] = self._score_wide(columns[left].nonzero()[0], penalties[left])
         return amounts
@@ -43,26 +44,46 @@ class RidgeScorer:
     @staticmethod
     def fit(design: Design, penalty: float) -> Linear:
         centre, mean = design.x.mean(axis=0, dtype=float), design.y.mean()
-        weights = _weights(design.x - centre, design.y - mean, penalty)
+        x, y = design.x - centre, design.y - mean
+        if x.shape[1] > len(x):
+            weights = x.T @ _solve(x @ x.T, y, penalty)
+        else:
+            weights = _solve(x.T @ x, x.T @ y, penalty)
         return Linear(link="identity", weights=weights[None], intercepts=[mean - centre @ weights])
 
     def _score_wide(self, chosen: Ints, penalty: float) -> Floats:
-        x, y, amounts = self._design.x.take(chosen, axis=1), self._design.y, []
+        """One matrix product serves all the splits."""
+        rows, x = self._rows, self._rows.table[chosen].astype(float)
+        x -= rows.centres[chosen, None]
+        dual = len(chosen) > self._count
+        products, amounts = x.T @ x if dual else x @ x.T, []
         for train, test in self._splits:
-            centre, mean = x[train].mean(axis=0, dtype=float), y[train].mean()
-            weights = _weights(x[train] - centre, y[train] - mean, penalty)
-            amounts.append(mean + (x[test] - centre) @ weights)
+            mean = rows.y[train].mean()
+            gaps = rows.y[train] - mean
+            if dual:
+                near = products.take(np.r_[train, test], axis=0).take(train, axis=1)
+                near -= near[: len(train)].mean(axis=0)
+                near -= near.mean(axis=1, keepdims=True)
+                found = near[len(train) :] @ _solve(near[: len(train)], gaps, penalty)
+            else:
+                weights = np.bincount(train, minlength=x.shape[1])
+                others, centre = np.flatnonzero(weights != 1), x @ weights / len(train)
+                own = products + x[:, others] * (weights[others] - 1) @ x[:, others].T
+                own -= np.outer(len(train) * centre, centre)
+                pulls = x @ np.bincount(train, gaps, x.shape[1])
+                found = (x.T[test] - centre) @ _solve(own, pulls, penalty)
+            amounts.append(rows.level + mean + found)
         return np.concatenate(amounts)
 
 
-def _weights(x: Floats, y: Floats, penalty: float) -> Floats:
-    """For centred rows."""
-    if x.shape[1] > len(x):
-        return x.T @ np.linalg.solve(x @ x.T + penalty * np.eye(len(x)), y)
-    return np.linalg.solve(x.T @ x + penalty * np.eye(x.shape[1]), x.T @ y)
+def _solve(products: Floats, targets: Floats, penalty: float) -> Floats:
+    """The penalty is added to `products` in place."""
+    products.flat[:: len(products) + 1] += penalty
+    return np.linalg.solve(products, targets)
 
 
-def _lay_out(design: Design, splits: Sequence[Split]) -> kernels.Rows:
+def _lay_out(design: Design, splits: Sequence[Split]) -> tuple[kernels.Rows, Ints]:
+    """Also returns the slot of each row."""
     count = len(design.y)
     weights = np.zeros((len(splits) + -len(splits) % DOUBLES, count))
     for own, split in zip(weights, splits, strict=False):
@@ -81,7 +102,7 @@ def _lay_out(design: Design, splits: Sequence[Split]) -> kernels.Rows:
     level, y = design.y[splits[0].train].mean(), np.zeros(len(rows))
     y[slots] = design.y - level
     x = np.ascontiguousarray(design.x, np.float32)
-    return kernels.Rows(
+    laid_out = kernels.Rows(
         table=by_column(x, rows).reshape(x.shape[1], -1),
         centres=x.mean(axis=0, dtype=float),
         y=y,
@@ -91,3 +112,4 @@ def _lay_out(design: Design, splits: Sequence[Split]) -> kernels.Rows:
         tests=slots[np.concatenate([split.test for split in splits])],
         bounds=np.cumsum([0, *(len(split.test) for split in splits)]),
     )
+    return laid_out, slots
