@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_unregistered_steps: list[Callable[..., Any]] = []
+_unregistered_steps: list[tuple[Callable[..., Any], bool]] = []
 
 
 def kernel(function: Function) -> Function:
@@ -22,7 +22,13 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A step of a kernel, compiled into its callers. It cannot allocate or return arrays."""
-    _unregistered_steps.append(function)
+    _unregistered_steps.append((function, True))
+    return function
+
+
+def called(function: Function) -> Function:
+    """A long step with several callers. One copy of it compiles sooner than several."""
+    _unregistered_steps.append((function, False))
     return function
 
 
@@ -73,6 +79,7 @@ def _register_steps() -> None:
 
     register: Any = register_jitable
     while _unregistered_steps:
-        options = {"forceinline": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+        step, inline = _unregistered_steps.pop()
+        options = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
         # Without the runtime, arrays are passed with no atomic reference counting.
-        register(_nrt=False, **options)(_unregistered_steps.pop())
+        register(_nrt=False, forceinline=inline, **options)(step)

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from fscore.compiled.kernel import kernel
-from fscore.scoring.learners import Knn, Logistic, RandomForest
-from tests.scoring.designs import blobs, folds
+from fscore.scoring.learners import Cox, Knn, Logistic, RandomForest, Ridge
+from tests.scoring.designs import amounts, blobs, folds, times
 
 
 def python(code, root, **environment):
@@ -22,10 +22,11 @@ def python(code, root, **environment):
 
 
 def scores():
-    design = blobs(90, 101, 3)
-    masks = np.arange(101) < np.array([[3], [20], [101]])
-    kinds = Knn(), Logistic(), RandomForest()
-    return np.array([kind.scorer(design, folds(design), 0)(masks) for kind in kinds])
+    classes, masks = blobs(90, 101, 3), np.arange(101) < np.array([[3], [20], [101]])
+    cases = [(kind, classes) for kind in (Knn(), Logistic(), RandomForest())]
+    cases += [(kind, amounts(90, 101)) for kind in (Knn(), Ridge(), RandomForest())]
+    cases += [(Cox(), times(90, 101, competing=0.2))]
+    return np.array([kind.scorer(d, folds(d), 0)(masks)[..., 0] for kind, d in cases])
 
 
 @pytest.mark.slow
@@ -40,10 +41,13 @@ sys.stdout.buffer.write(scores())
     here = scores()
     cache = pytestconfig.rootpath / ".pytest_cache" / "numba"
     output = python(code, pytestconfig.rootpath, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=cache)
-    knn, logistic, forest = np.abs(np.frombuffer(output, np.float32).reshape(here.shape) - here)
+    gaps = np.abs(np.frombuffer(output, np.float32).reshape(here.shape) - here)
+    knn, logistic, forest, knn_means, ridge, forest_means, cox = gaps
     assert knn.max() == 0
-    assert logistic.max() < 0.01
+    assert max(knn_means.max(), ridge.max()) < 1e-5
+    assert max(logistic.max(), cox.max()) < 0.01
     assert forest.mean() < 0.01
+    assert forest_means.mean() < 0.2  # Rounding decides between equally good splits.
 
 
 def test_a_kernel_with_nowhere_to_cache_still_runs():
@@ -136,6 +140,15 @@ for classifier, metric in [("knn", "mcc"), ("logistic", "brier"), ("random_fores
     )
 for fields in [{}, {"max_cost": 1, "costs": {"hue": 1}}, {"algorithm": "de", "screen": 3}]:
     fscore.select(load_wine(as_frame=True).frame, target="target", outer_folds=2, **fields)
+wine = load_wine(as_frame=True).frame
+for question, linear in [
+    ({"target": "alcohol"}, "linear"),
+    ({"target": "target", "time": "hue", "positive_label": 1, "competing": 2}, "cox"),
+]:
+    fscore.select(wine, outer_folds=2, repeats=1, **question)
+    for learner in (linear, "knn", "random_forest"):
+        search = {"algorithm": {"name": "mda", "iterations": 1}, "classifier": learner}
+        fscore.fit(wine, outer_folds=2, repeats=1, **question, **search)
 """
     python(code, pytestconfig.rootpath)
 

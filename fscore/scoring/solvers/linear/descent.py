@@ -18,7 +18,7 @@ import numpy as np
 
 from fscore.arrays import Floats, Ints
 from fscore.compiled import lanes
-from fscore.compiled.kernel import inlined, kernel
+from fscore.compiled.kernel import called, inlined, kernel
 from fscore.compiled.lanes import LANES, aligned, load, store
 from fscore.scoring.solvers.linear import multinomial, partial_likelihood
 from fscore.scoring.solvers.linear.problem import Problem
@@ -147,7 +147,7 @@ def _minimise(
         steps = steps + 1 if fit.ring[0, slot] > 0 else 0
 
 
-@inlined
+@called
 def _evaluate(
     fit: _Fit,
     problem: Problem,

@@ -17,7 +17,7 @@ import numpy as np
 
 from fscore.arrays import Floats
 from fscore.compiled import lanes
-from fscore.compiled.kernel import inlined
+from fscore.compiled.kernel import called, inlined
 from fscore.compiled.lanes import LANES, load, store
 from fscore.scoring.solvers.linear.problem import Problem
 
@@ -38,7 +38,7 @@ _NO_EVENT = -14.0
 """The log cumulative hazard where no event came by the horizon. Patients keep their order."""
 
 
-@inlined
+@called
 def residuals(
     problem: Problem, split: int, sums: Floats, work: Floats, out: Floats, expected: Floats
 ) -> None:
@@ -125,7 +125,7 @@ def _rescale(sums: Floats, weights: Floats, floor: float, work: Floats) -> None:
         work[_DECAYS, 0, lane] = work[_DECAYS, tiles, max(lane - 1, 0)]
 
 
-@inlined
+@called
 def _accumulate(work: Floats, values: Floats, decaying: int, step: int) -> None:
     """Sums up to each row, in the order of time or, if `step` is -1, against it."""
     tiles, decays, ends, out = work.shape[1] - SPARE, work[decaying], work[_ENDS], work[_SUMS]
@@ -149,7 +149,7 @@ def _accumulate(work: Floats, values: Floats, decaying: int, step: int) -> None:
         store(out, tile, total)
 
 
-@inlined
+@called
 def _sum_risk_sets(values: Floats, competing: bool, work: Floats, out: Floats) -> None:
     """The sum of `e * values` over the risk set that begins at each row."""
     tiles = work.shape[1] - SPARE
@@ -166,7 +166,7 @@ def _sum_risk_sets(values: Floats, competing: bool, work: Floats, out: Floats) -
             store(out, tile, total)
 
 
-@inlined
+@called
 def _share_out(hazards: Floats, competing: bool, work: Floats, out: Floats) -> None:
     """For each row, `e` times the sum of `hazards` over the risk sets that it is in."""
     tiles = work.shape[1] - SPARE
