@@ -90,7 +90,8 @@ def _narrow_and_wide(learner: Learner, designs: Iterator, peer: str, widest: int
     narrow, wide = [], []
     for name, design in designs:
         half = min(design.features // 2, widest)
-        for kept, ratios in (min(NARROW, half), narrow), (max(half, NARROW), wide):
+        sizes = sorted([half, min(NARROW, design.features)])
+        for kept, ratios in zip(sizes, (narrow, wide), strict=True):
             ours, theirs = _times(learner, design, kept)
             ratios.append(theirs / ours)
             times = f"{ours * 1e3:.4f}", f"{theirs * 1e3:,.1f}"

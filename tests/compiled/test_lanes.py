@@ -1,11 +1,11 @@
-"""Each vector primitive against NumPy. Two kernels run them all, so little is compiled."""
+"""Each vector primitive against NumPy. Three kernels run them all, so little is compiled."""
 
 import numpy as np
 import pytest
 
 from fscore.compiled import lanes
 from fscore.compiled.kernel import kernel
-from fscore.compiled.lanes import LANES, load, store
+from fscore.compiled.lanes import DOUBLES, LANES, load, store
 
 pytestmark = pytest.mark.slow
 
@@ -61,6 +61,8 @@ TO_INTS = {
     "to_bits": lambda i, j, x, y: x.view(np.int32),
     "running_sum": lambda i, j, x, y: i.cumsum(dtype=np.int32),
     "squared_gap of pairs": lambda i, j, x, y: ((halves(i) - halves(j[0])) ** 2).sum(axis=1),
+    "evens": lambda i, j, x, y: np.r_[i, j][::2],
+    "odds": lambda i, j, x, y: np.r_[i, j][1::2],
 }
 TO_FLOATS = {
     "divide": lambda i, j, x, y: x / y,
@@ -81,6 +83,8 @@ def on_one_type(ints, floats, to_ints, to_floats, powers):
     store(to_ints, 5, lanes.to_bits(x))
     store(to_ints, 6, lanes.running_sum(i))
     store(to_ints, 7, lanes.squared_gap(i, ints[1, 0]))
+    store(to_ints, 8, lanes.evens(i, j))
+    store(to_ints, 9, lanes.odds(i, j))
     store(to_floats, 0, x / y)
     store(to_floats, 1, lanes.to_floats(i))
     store(to_floats, 2, lanes.from_bits(i))
@@ -119,6 +123,19 @@ def test_primitives_of_one_type_agree_with_numpy(name):
     for seed in range(20):
         operands, found, _ = run_on_one_type(seed)
         np.testing.assert_array_equal(found[name], (TO_INTS | TO_FLOATS)[name](*operands))
+
+
+@kernel
+def on_doubles(rows):
+    a, b = load(rows, 0), load(rows, 1)
+    store(rows, 2, max(a * b, 0.1) / b + lanes.total(a))
+
+
+def test_doubles_keep_their_precision():
+    rows = np.random.default_rng(0).random((3, DOUBLES))
+    on_doubles(rows)
+    a, b, found = rows
+    np.testing.assert_allclose(found, np.maximum(a * b, 0.1) / b + a.sum(), rtol=1e-14)
 
 
 def test_exp_is_close_and_never_vanishes():
