@@ -67,6 +67,14 @@ def coverage(results: list[fscore.Result], name: str) -> float:
     return float(np.mean([low <= truth <= high for low, high in intervals]))
 
 
+def difference_coverage(results: list[fscore.Result]) -> float:
+    """Of the discrimination less that of all candidates. The truth is the trials' own mean."""
+    name = results[0].validation.discrimination
+    gaps = [result.validation.baselines["all_features"].differences[name] for result in results]
+    truth = np.mean([gap.difference for gap in gaps])
+    return float(np.mean([gap.interval[0] <= truth <= gap.interval[1] for gap in gaps]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kind", choices=FIGURES, default="classes")
@@ -78,8 +86,10 @@ def main() -> None:
     options = parser.parse_args()
     fields = {"algorithm": options.algorithm, "classifier": options.classifier}
     names = FIGURES[options.kind]
-    print("| Rows | Signal | Rows per patient |", " | ".join(names), "| Called chance |")
-    print("|---" * (len(names) + 4) + "|")
+    print(
+        "| Rows | Signal | Rows per patient |", " | ".join(names), "| Difference | Called chance |"
+    )
+    print("|---" * (len(names) + 5) + "|")
     for rows, signal, visits in product(options.rows, (False, True), options.visits):
         results = [
             trial(options.kind, rows, signal, visits, seed, **fields)
@@ -89,7 +99,12 @@ def main() -> None:
         cells = [f"{coverage(results, name):.0%}" for name in names[: 3 + signal]]
         called = np.mean([any(n.code == "chance_level" for n in r.notes) for r in results])
         line = [f"{rows:,}", "yes" if signal else "no", visits, *cells, *[""] * (not signal)]
-        print("|", " | ".join(map(str, line)), f"| {called:.0%} |", flush=True)
+        print(
+            "|",
+            " | ".join(map(str, line)),
+            f"| {difference_coverage(results):.0%} | {called:.0%} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -13,12 +13,13 @@ from rich.text import Text
 
 from fscore.models.evaluation import Evaluation
 from fscore.notes import Note
-from fscore.reports.formatting import BASELINES, METRICS, count, interval, num, significant
-from fscore.result import Estimate, Point, Prediction, Result
+from fscore.reports.formatting import BASELINES, METRICS, count, figure, num, pct, significant, span
+from fscore.result import Estimate, Performance, Point, Prediction, Result, Subgroup
 from fscore.studies.result import StudyResult, Untested
 
 MAX_NAMES = 60
-MAX_LEFT_OUT = 10
+MAX_LEFT_OUT = MAX_SITES = 10
+_MEASURES = ("calibration_slope", "sensitivity", "specificity", "ppv", "mae", "interval_coverage")
 _SEVERITY_STYLES = {"critical": "bold red", "warning": "yellow", "info": "dim"}
 
 
@@ -72,7 +73,10 @@ def progress_bar() -> Iterator[Bar]:
 
 def show_result(result: Result) -> None:
     console, features, validation = Console(), result.features, result.validation
-    target, metric = result.provenance.spec.target, METRICS[result.metric][0]
+    spec, metric = result.provenance.spec, result.metric
+    target = spec.target + (f" by {significant(result.horizon)}" if result.horizon else "")
+    if spec.name:
+        console.print(plain(spec.name, "bold"))
     size = f"{len(features):,} of {count(len(result.candidates), 'column')}"
     console.print(plain(f"Panel for {target}: {size}, with {result.classifier.name}", "bold"))
     names = [plain(name, "bold cyan") for name in features[:MAX_NAMES]]
@@ -83,7 +87,7 @@ def show_result(result: Result) -> None:
         console.print(plain(f"Cost: {significant(result.cost)}"))
 
     def row(title: str, estimate: Estimate, columns: float) -> list[str]:
-        return [title, num(estimate.score), interval(estimate.interval), count(columns)]
+        return [title, *_score(estimate, metric), count(columns)]
 
     rows = []
     if validation:
@@ -93,10 +97,13 @@ def show_result(result: Result) -> None:
     if result.holdout:
         place = 0 if result.holdout_failed else len(rows)
         rows.insert(place, row("Hold-out", result.holdout, len(features)))
-    rows.append(["Search (optimistic)", num(result.search_score), "", count(len(features))])
-    _table(console, ["", metric, "95% interval", "Columns"], rows)
+    rows.append(
+        ["Search (optimistic)", figure(result.search_score, metric), "", count(len(features))]
+    )
+    _table(console, ["", METRICS[metric][0], "95% interval", "Columns"], rows)
     if validation:
         console.print("The validated score is of this way of choosing, not of this exact panel.")
+    _evidence(console, result)
     if result.left_out:
         first = ", ".join(f"{c.name} ({c.reason})" for c in result.left_out[:MAX_LEFT_OUT])
         more = len(result.left_out[MAX_LEFT_OUT:])
@@ -106,13 +113,15 @@ def show_result(result: Result) -> None:
 
 def show_study(result: StudyResult) -> None:
     console, first = Console(), result.comparisons[0]
+    metric = result.spec.metric or ""
     console.print(plain(first.title, "bold"))
     for dataset in result.datasets:
         rows = [
             [
                 each.algorithm + " (baseline)" * each.baseline,
-                num(each.score.mean) + " (optimistic)" * (each.scored_on == "searched_rows"),
-                num(each.score.sd),
+                figure(each.score.mean, metric)
+                + " (optimistic)" * (each.scored_on == "searched_rows"),
+                figure(each.score.sd, metric),
                 count(each.size.mean or 0),
             ]
             for each in result.summaries
@@ -135,23 +144,28 @@ def show_study(result: StudyResult) -> None:
 def show_prediction(prediction: Prediction, scored: int) -> None:
     """On standard error, since the risks may be on standard output."""
     console = Console(stderr=True)
-    reasons = " The others' flags say why they have no risk." * (scored < prediction.rows)
+    reasons = f" The others' flags say why they have no {_quantity(prediction.task)}."
+    reasons *= scored < prediction.rows
     console.print(plain(f"Scored {scored:,} of {count(prediction.rows, 'row')}.{reasons}"))
     _notes(console, prediction.notes)
 
 
 def show_evaluation(evaluation: Evaluation) -> None:
     console, rows = Console(), evaluation.rows
-    evaluated = f"{rows.evaluated:,} of {count(rows.total, 'row')} have a risk and an outcome"
+    said = _quantity(evaluation.task)
+    evaluated = f"{rows.evaluated:,} of {count(rows.total, 'row')} have a {said} and an outcome"
     console.print(plain(f"Model for {evaluation.target}: {evaluated}", "bold"))
     estimates = {"This table": evaluation.performance, "Expected": evaluation.validated}
     scores = [
-        [title, num(estimate.score), interval(estimate.interval), count(estimate.rows)]
+        [title, *_score(estimate, evaluation.metric), count(estimate.rows)]
         for title, estimate in estimates.items()
         if estimate
     ]
     if evaluation.performance:
         _table(console, ["", METRICS[evaluation.metric][0], "95% interval", "Rows"], scores)
+        _measures(
+            console, "This table", evaluation.performance, evaluation.metric, evaluation.threshold
+        )
     # What has changed comes first, so that a wide panel's cut hides none of it.
     columns = sorted(evaluation.drift, key=lambda drift: drift.status == "stable")
     drifts = [
@@ -168,6 +182,64 @@ def show_evaluation(evaluation: Evaluation) -> None:
     if rest := columns[MAX_NAMES:]:
         console.print(plain(f"and {len(rest):,} more (see --json)"))
     _notes(console, evaluation.notes)
+
+
+def _evidence(console: Console, result: Result) -> None:
+    validation, metric = result.validation, result.metric
+    if lead := result.leading:
+        _measures(
+            console,
+            "Validated" if lead is validation else "Hold-out",
+            lead,
+            metric,
+            result.threshold,
+        )
+    if validation and validation.sites:
+        _sites(console, validation.sites, validation.discrimination)
+    if (sample := result.sample_size) and sample.minimum:
+        console.print(
+            f"\nPatients: {sample.patients:,}. Riley's criteria ask for {sample.minimum:,}.",
+            highlight=False,
+        )
+
+
+def _quantity(task: str) -> str:
+    return "prediction" if task == "regression" else "risk"
+
+
+def _score(estimate: Estimate, metric: str) -> list[str]:
+    return [figure(estimate.score, metric), span(estimate.interval, metric)]
+
+
+def _measures(
+    console: Console, title: str, scored: Performance, metric: str, threshold: float | None
+) -> None:
+    """The few beside the score that a decision needs."""
+    rows = [
+        [METRICS[name][0], figure(scored.metrics[name], name), span(scored.intervals[name], name)]
+        for name in (scored.discrimination, *_MEASURES)
+        if name != metric and name in scored.intervals
+    ]
+    if rows:
+        _table(console, [title, "", "95% interval"], rows)
+    if rows and threshold is not None:
+        console.print(plain(f"A risk above {pct(threshold, 1)} is flagged."))
+
+
+def _sites(console: Console, sites: Sequence[Subgroup], metric: str) -> None:
+    rows = [
+        [
+            site.level,
+            count(site.rows),
+            num(site.metrics[metric]),
+            span(site.intervals.get(metric)),
+            num(site.metrics.get("calibration_slope"), 2),
+        ]
+        for site in sorted(sites, key=lambda site: -site.rows)[:MAX_SITES]
+    ]
+    _table(console, [sites[0].column, "Rows", METRICS[metric][0], "95% interval", "Slope"], rows)
+    if rest := sites[MAX_SITES:]:
+        console.print(plain(f"and {count(len(rest), 'smaller site')} (see --json)"))
 
 
 def _table(console: Console, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

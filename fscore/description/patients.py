@@ -15,7 +15,7 @@ from fscore.spec import Spec
 MOST_COLUMNS, MOST_GROUPS, MOST_LEVELS = 30, 6, 8
 MIN_VALUES = 10
 """The quartiles of fewer values come too close to single patients' own."""
-OTHER_LEVELS = "(other)"
+OTHER_LEVELS, MISSING = "(other)", "(missing)"
 
 
 def population(cohort: Cohort, spec: Spec, panel: Sequence[str]) -> Population:
@@ -73,6 +73,8 @@ def is_two_valued(values: Floats) -> bool:
 
 
 def level_name(value: float, levels: list[str] | None) -> str:
+    if np.isnan(value):
+        return MISSING
     return f"{value:g}" if levels is None else levels[int(value)]
 
 
@@ -110,5 +112,8 @@ def _shown(counts: Ints) -> list[Counts]:
     hidden = np.repeat(hidden_parts(counts[:, 0])[:, None], counts.shape[1], axis=1) & (counts > 0)
     if counts.shape[1] > 1:
         hidden[:, 1:] = hidden_cells(counts[:, 1:], hidden[:, 1:])
-    shown: list[Counts] = np.where(hidden, None, counts.astype(object)).tolist()  # type: ignore[call-overload]
-    return shown
+    shown = counts.astype(object)
+    shown[hidden] = None
+    # Beside a small sum, a 0 would tell the outcome of those few patients.
+    shown[(counts < FEWEST) & (hidden | hidden[:, :1])] = "<5"
+    return [*shown.tolist()]

@@ -18,11 +18,8 @@ def hidden_parts(counts: ArrayLike, already: Bools | None = None) -> Bools:
     sizes = np.asarray(counts)
     small = (sizes > 0) & (sizes < FEWEST)
     hidden: Bools = small if already is None else small | already
-    least = np.where(small, 1, FEWEST)
     for place in np.argsort(sizes, kind="stable"):
-        # A reader who knows this rule must be left with every small count as a possibility.
-        open_enough = (sizes - least)[hidden].sum() >= FEWEST - 2 and (hidden & ~small).any()
-        if not hidden.any() or (open_enough and hidden.sum() > 1):
+        if not hidden.any() or _leaves_doubt(sizes[hidden]):
             break
         hidden = hidden | ((np.arange(len(sizes)) == place) & (sizes > 0))
     return hidden
@@ -37,3 +34,11 @@ def hidden_cells(counts: Ints, already: Bools | None = None) -> Bools:
         if (more == hidden).all():
             return hidden
         hidden = more
+
+
+def _leaves_doubt(hidden: Ints) -> bool:
+    """Whether a reader who knows their sum, and which are small, could shift a patient about."""
+    small = hidden < FEWEST
+    can_give, can_take = hidden > np.where(small, 1, FEWEST), ~small | (hidden < FEWEST - 1)
+    others_give, others_take = can_give.sum() > can_give, can_take.sum() > can_take
+    return bool(((can_give & others_take) | (can_take & others_give)).all())

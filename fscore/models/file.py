@@ -89,6 +89,11 @@ def write_document(file: ModelFile) -> bytes:
     return f'{{"sha256":"{_digest(content.encode())}",{content[1:]}'.encode()
 
 
+def sha256_of(document: bytes) -> str:
+    """Of what `write_document` gave, without reading the rest."""
+    return document[:100].split(b'"')[3].decode()
+
+
 def read_document(
     document: bytes, max_bytes: int | None = MAX_MODEL_BYTES
 ) -> tuple[ModelFile, str]:

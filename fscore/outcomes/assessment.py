@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -36,6 +36,9 @@ class Assessment(ABC):
     """Repeats by rows: the risk above which each is flagged. None follows the metric's rule."""
     sites: Ints | None = None
     """If given, a metric that is not pooled compares only the patients of one site."""
+
+    order_figure: ClassVar[str | None] = None
+    """A figure that is 0 by chance, and that a few extreme rows cannot blur as they can a score."""
 
     def take(self, rows: Bools | Ints) -> Self:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows

@@ -209,6 +209,10 @@ class Outcome(Record):
     def named_groups(self, y: Targets) -> dict[str, Bools]:
         """The rows by outcome, for a table of the patients."""
 
+    @abstractmethod
+    def contrast(self, prediction: Floats, reference: Floats) -> float | None:
+        """How one prediction compares with another, as papers on this kind of outcome put it."""
+
     def event_rows(self, y: Targets) -> Bools | None:
         """Those that count in the events per parameter."""
         return None

@@ -56,7 +56,7 @@ class RoomyTicks(MaxNLocator):
     """Round ticks along a horizontal axis, as many as leave a space between their labels."""
 
     def __init__(self, integer: bool = False) -> None:
-        super().__init__(steps=ROUND, integer=integer, min_n_ticks=1)
+        super().__init__(steps=[1, 2, 2.5, 5, 10], integer=integer, min_n_ticks=1)
 
     def __call__(self) -> Sequence[float]:
         axis = cast(Axis, self.axis)
@@ -66,7 +66,7 @@ class RoomyTicks(MaxNLocator):
             self.set_params(nbins=bins)
             ticks = self.tick_values(low, high)
             letters = max(map(len, axis.get_major_formatter().format_ticks(list(ticks))))
-            if points * abs((ticks[1] - ticks[0]) / (high - low)) >= _LETTER * (letters + 1.5):
+            if points * abs((ticks[1] - ticks[0]) / (high - low)) >= _LETTER * (letters + 1.2):
                 break
         return ticks
 
@@ -97,6 +97,11 @@ def chart(
         return drawn
 
     return decorate
+
+
+def percent(share: float, place: float = 0) -> str:
+    """The label of a tick."""
+    return f"{round(100 * share, 6):zg}%"
 
 
 def heighten(axes: Axes, inches: float) -> None:

@@ -1,15 +1,15 @@
 """A model's evaluation on a later table as one printable page."""
 
-from datetime import date, timedelta
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from fscore.description.small_counts import hidden_parts
 from fscore.models.evaluation import Drift, Evaluation
-from fscore.reports import job_charts
+from fscore.reports import masking, performance_charts
 from fscore.reports.drawing import ACCENT, CONTRAST, chart, label
-from fscore.reports.formatting import METRICS, significant
+from fscore.reports.formatting import METRICS
+from fscore.reports.origin import Origin
 from fscore.reports.page import render
 
 MAX_CHARTS = 12
@@ -19,7 +19,7 @@ _URGENCY = ["shifted", "moved", "stable"]
 _TRAINING = "#b9c4ce"
 
 
-def evaluation_report(evaluation: Evaluation) -> str:
+def evaluation_report(evaluation: Evaluation, origin: Origin | None = None) -> str:
     """Self-contained HTML."""
     columns = sorted(evaluation.drift, key=lambda d: (_URGENCY.index(d.status), -(d.psi or 0)))
     every = [*evaluation.risk_drift, *columns]
@@ -32,22 +32,20 @@ def evaluation_report(evaluation: Evaluation) -> str:
             "every": every,
             "charted": charted[:MAX_CHARTS],
             "spread": _spread,
-            "median": _median,
-            "charts": job_charts,
+            "origin": origin or Origin(),
+            "notes": masking.notes(evaluation.notes),
+            "performance_charts": performance_charts,
+            "mask": masking,
             "metrics": METRICS,
         },
     )
 
 
-def _median(drift: Drift, median: float | None) -> str:
-    if drift.kind == "date" and median is not None and -700_000 < median < 2_900_000:
-        return str(date(1970, 1, 1) + timedelta(int(median)))
-    return significant(median)
-
-
 @chart(2.6, 1.9)
-def _spread(axes: Axes, drift: Drift) -> None:
+def _spread(axes: Axes, drift: Drift, values: float) -> None:
+    """`values` is how many the later table has."""
     then, now = np.array(drift.training_shares), np.array(drift.shares)
+    now[hidden_parts(np.round(now * values))] = 0
     colour = ACCENT if drift.status == "stable" else CONTRAST
     if drift.kind == "categorical":
         shown = np.argsort(-np.maximum(then, now), kind="stable")[:MAX_LEVELS]

@@ -8,7 +8,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from fscore.reports.formatting import count, interval, num, pct, significant
+from fscore.reports.formatting import column_value, count, figure, num, pct, significant, span
+from fscore.reports.masking import rows
 
 LONG_NAME = 24
 
@@ -38,6 +39,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = count, interval, name, num, pct, prose, significant
+    filters = column_value, count, figure, name, num, pct, prose, rows, significant, span
     environment.filters |= {f.__name__: f for f in filters}
+    environment.globals["zip"] = zip
     return environment

@@ -8,6 +8,7 @@ from matplotlib.collections import PolyCollection
 from scipy.stats import gaussian_kde
 
 from fscore.arrays import Floats
+from fscore.reports import masking
 from fscore.reports.drawing import ACCENT, COLOURS, INK, MUTED, RULE, chart, heighten, label
 from fscore.reports.formatting import METRICS
 from fscore.reports.page import render
@@ -27,6 +28,7 @@ def study_report(result: StudyResult) -> str:
             "result": result,
             "protocol": PROTOCOLS[result.spec.protocol].description,
             "level": LEVEL,
+            "notes": masking.notes(result.notes),
             "summary_of": {(each.dataset, each.algorithm): each for each in result.summaries},
             "metric": METRICS[result.spec.metric or ""][0],
             "critical_difference": critical_difference,

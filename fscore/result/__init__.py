@@ -1,6 +1,13 @@
 """What a job answers: the one definition behind Python, the CLI and HTTP."""
 
-from fscore.result.description import Characteristic, ColumnEffect, Counts, Population, SampleSize
+from fscore.result.description import (
+    Characteristic,
+    ColumnEffect,
+    Contrast,
+    Counts,
+    Population,
+    SampleSize,
+)
 from fscore.result.equation import (
     CategoricalTerm,
     CurveTerm,
@@ -29,6 +36,7 @@ __all__ = [
     "Characteristic",
     "ColumnEffect",
     "Comparison",
+    "Contrast",
     "Counts",
     "CurveTerm",
     "Difference",

@@ -4,9 +4,9 @@ from typing import Literal
 
 from fscore.schema import Record
 
-Counts = list[int | None]
-"""Of all rows, and then of each outcome group. Null hides a count under 5, or one from which
-such a count would follow."""
+Counts = list[int | Literal["<5"] | None]
+"""Of all rows, and then of each outcome group. Null hides a count from which one under 5 would
+follow."""
 
 
 class Characteristic(Record):
@@ -51,6 +51,15 @@ class Population(Record):
     """The spec's columns whose values could identify a patient, which a report does not quote."""
 
 
+class Contrast(Record):
+    """The prediction at one value of a column, against that at another."""
+
+    value: float | str
+    reference: float | str
+    effect: float
+    """An odds ratio for classes, a hazard ratio for survival, and a difference for an amount."""
+
+
 class ColumnEffect(Record):
     """The final model's prediction as one column varies, and the others stay typical."""
 
@@ -60,3 +69,6 @@ class ColumnEffect(Record):
     """From the 5th to the 95th percentile, or the commonest levels."""
     predictions: dict[str, list[float]]
     """One for each value, under `risk`, `risk_CLASS` or `prediction`."""
+    contrasts: list[Contrast]
+    """The upper quartile against the lower, or each level against the commonest; and a missing
+    value if many were. Empty for more than two classes."""

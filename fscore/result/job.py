@@ -134,6 +134,11 @@ class Result(Record):
         """Whether the hold-out overrules the validated score."""
         return any(n.severity == "critical" and n.code.startswith("holdout") for n in self.notes)
 
+    @property
+    def leading(self) -> Performance | None:
+        """The figures to quote."""
+        return self.holdout if self.holdout_failed else self.validation or self.holdout
+
 
 class Prediction(Record):
     """A job's final model, applied to another table."""

@@ -22,8 +22,8 @@ class Estimate(Record):
     metrics: dict[str, float | None]
     """Every metric by name. Two classes and survival also have `sensitivity`, `specificity`, `ppv`,
     `npv`, `calibration_slope`, `calibration_intercept`, `mean_risk` and `observed_rate`. An amount
-    has `calibration_slope`, `mean_prediction`, `observed_mean`, `interval_coverage` and
-    `interval_width`."""
+    has `rank_correlation`, `calibration_slope`, `mean_prediction`, `observed_mean`,
+    `interval_coverage` and `interval_width`."""
     intervals: dict[str, Interval] = {}
     """The 95% interval of each of those that has one. A baseline has them for the spec's metric
     and for the measure of discrimination."""

@@ -17,11 +17,18 @@ MANY_ROWS = 20_000
 """Past this, and for a subgroup, the fewer blocks do."""
 MIN_SITES = 4
 """Fewer say too little about how sites differ."""
+LEAST_INFLATION, MOST_INFLATION = 1.15, 2.55
 WIDEST_LOG = 10
 ROWS_PER_UNIT = 20
 """A group with more rows than this is a site rather than a patient, and counts as several."""
 _OBSERVED = ("observed_rate", "observed_mean")
 """No model has a part in these."""
+_LEARNED_FROM = {
+    "mean_risk": "observed_rate",
+    "mean_prediction": "observed_mean",
+    "interval_width": "rmse",
+}
+"""In cross-validation the models learn the first from the second, and so share its luck."""
 
 
 class Jackknife:
@@ -60,8 +67,12 @@ class Jackknife:
         )
         spread = _widest([own[name] - their[name] for own, their in pairs])
         variance, quantile = spread or _unknown(span)
-        own = (self._spread(name) or _unknown(span))[0]
-        reach = quantile * np.sqrt(variance + own * (self._inflation(metric) - 1))
+        if other.assessment.crossed:
+            # Models of the same folds share most of their luck, and what is left is like noise.
+            variance *= MOST_INFLATION
+        else:
+            variance += (self._spread(name) or _unknown(span))[0] * (self._inflation(metric) - 1)
+        reach = quantile * np.sqrt(variance)
         gap, limit = ours - theirs, span if metric.bounded else np.inf
         return Difference(
             difference=gap, interval=(max(-limit, gap - reach), min(limit, gap + reach))
@@ -75,6 +86,9 @@ class Jackknife:
             return None
         variance, quantile = spread
         variance *= 1 if name in _OBSERVED else self._inflation(assessment.discrimination)
+        if assessment.crossed and (source := _LEARNED_FROM.get(name)):
+            scale = 1 if source in _OBSERVED else value / (self.figures[source] or 1)
+            variance += scale**2 * (self._spread(source) or (0, 0))[0]
         if name in self._bases:
             return _wilson(min(value, 1), variance, quantile, self._units([self._bases[name]]))
         reach = quantile * variance**0.5
@@ -85,13 +99,17 @@ class Jackknife:
         error = max(0, (score - metric.best) / span)
         variance, quantile = self._spread(metric.name) or _unknown(span)
         variance *= self._inflation(metric) / span**2
+        everyone = [np.ones(len(assessment.y), dtype=bool)]
+        units = self._units(everyone if metric.pooled else assessment.sides(metric))
         if metric.bounded:
-            everyone = [np.ones(len(assessment.y), dtype=bool)]
-            units = self._units(everyone if metric.pooled else assessment.sides(metric))
             ends = _wilson(min(error, 1), variance, quantile, units)
         else:
-            factor = np.exp(min(quantile * np.sqrt(variance) / (error or 1), WIDEST_LOG))
-            ends = error / factor, error * factor
+            # Johnson's correction of Student's point, on the side to which a long tail skews.
+            skews = [_skew(values[metric.name] / -span) for values in self._left_out]
+            shifts = np.array([min([0, *skews]), max([0, *skews])]) * (2 * quantile**2 + 1) / 6
+            relative = np.hypot(variance**0.5 / (error or 1), 1 / units)
+            logs = (shifts + np.array([-quantile, quantile])) * relative
+            ends = tuple(error * np.exp(logs.clip(-WIDEST_LOG, WIDEST_LOG)))
         low, high = sorted(metric.score(float(end)) for end in ends)
         return min(low, score), max(high, score)
 
@@ -110,7 +128,7 @@ class Jackknife:
         own = metric == self.assessment.metric
         near_chance = self._own_doubt if own else self._doubt
         few_patients = 1 / (1 + (self.assessment.crossed / 160) ** 2)
-        return 1.15 + 1.4 * max(near_chance, few_patients)
+        return LEAST_INFLATION + (MOST_INFLATION - LEAST_INFLATION) * max(near_chance, few_patients)
 
     @cached_property
     def _own_doubt(self) -> float:
@@ -167,6 +185,13 @@ def _widest(samples: list[Floats]) -> tuple[float, float] | None:
         if np.isfinite(values).all()
     ]
     return max(spreads, key=lambda spread: spread[0] * spread[1] ** 2, default=None)
+
+
+def _skew(values: Floats) -> float:
+    """The skewness of their mean."""
+    away = values - values.mean()
+    squares = float(away @ away)
+    return float(np.sum(away**3)) / squares**1.5 if squares > 1e-100 else 0
 
 
 def _unknown(span: float) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fscore.errors import listing
-from fscore.notes import Note
+from fscore.notes import Note, warning
 from fscore.outcomes.assessment import Assessment
 from fscore.outcomes.metric import Metric
 from fscore.result import Estimate, Validation
@@ -22,6 +22,12 @@ def validation_notes(
     if doubt := _like_guessing(validation, assessment):
         message = f"The validated {doubt} Do not rely on it."
         yield Note(code="chance_level", severity="critical", message=message)
+    elif doubt := _score_like_guessing(validation, assessment):
+        yield warning(
+            "imprecise_score",
+            f"The validated {doubt} A few extreme outcomes blur it, for the predictions do put "
+            "the patients in order clearly better than chance.",
+        )
     discrimination = assessment.discrimination
     if (area := validation.metrics[discrimination.name] or 0) >= discrimination.suspect:
         how = "very well, as many of the table's columns do alone" if easy else "suspiciously well"
@@ -100,14 +106,21 @@ def proven_discrimination(estimate: Estimate | None, assessment: Assessment | No
 
 
 def _like_guessing(estimate: Estimate, assessment: Assessment) -> str | None:
+    in_order = estimate.intervals.get(assessment.order_figure or "", (0, 0))[0] > 0
+    return (
+        None if in_order and _lead(assessment) > 0 else _score_like_guessing(estimate, assessment)
+    )
+
+
+def _score_like_guessing(estimate: Estimate, assessment: Assessment) -> str | None:
     metric = assessment.judged_by
     chance = metric.score(assessment.chance_error(metric))
     low, high = estimate.intervals.get(metric.name, (chance, chance))
     if low > chance if metric.higher_is_better else high < chance:
         return None
     return (
-        f"{metric.name} cannot be told from chance: guessing scores {chance:.3f}, and the "
-        f"interval is {low:.3f} to {high:.3f}."
+        f"{metric.name} cannot be told from chance: guessing scores {chance:z.3f}, and the "
+        f"interval is {low:z.3f} to {high:z.3f}."
     )
 
 

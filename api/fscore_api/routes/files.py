@@ -1,12 +1,14 @@
 """Responses that are files. Each is entered in the audit trail before it is sent."""
 
 from typing import Any
+from urllib.parse import quote
 from uuid import UUID
 
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
+from fscore_api.helper_processes.documents import Report
 from fscore_api.service import Service
 from fscore_store.resources import audit, jobs
 from fscore_store.resources.audit import Caller
@@ -46,7 +48,13 @@ async def model(service: Service, caller: Caller, kind: str, id: UUID, file: byt
 
 
 async def report(
-    service: Service, caller: Caller, kind: JobKind, id: UUID, page: str
+    service: Service, caller: Caller, kind: JobKind, id: UUID, report: Report
 ) -> HTMLResponse:
     await run_in_threadpool(audit.record_access, service.db, caller, "read", kind, id)
-    return HTMLResponse(page, headers={"Content-Security-Policy": _NO_SCRIPTS})
+    name = quote(report.file_name)
+    disposition = f'filename="{name}"' if name == report.file_name else f"filename*=utf-8''{name}"
+    headers = {
+        "Content-Security-Policy": _NO_SCRIPTS,
+        "Content-Disposition": f"inline; {disposition}",
+    }
+    return HTMLResponse(report.page, headers=headers)

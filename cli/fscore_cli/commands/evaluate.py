@@ -1,10 +1,12 @@
 """`fscore evaluate`: a model file's performance and drift on a later table."""
 
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 import click
 
+from fscore.reports.origin import Origin
 from fscore.tables.profile import ReadOptions
 from fscore_cli.execution import Finished, deliver
 from fscore_cli.exit_codes import LOCAL_EXIT_CODES, exit_codes
@@ -44,6 +46,6 @@ def evaluate(
     def make(_name: str) -> bytes:
         from fscore.reports.evaluation import evaluation_report
 
-        return evaluation_report(evaluation).encode()
+        return evaluation_report(evaluation, Origin(file.name, date.today())).encode()
 
     deliver(Finished(evaluation, make), None if as_json else show_evaluation, {"report": report})

@@ -2,12 +2,14 @@
 
 import time
 from contextlib import ExitStack
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 import click
 
 from fscore.errors import InputError
+from fscore.reports.origin import Origin
 from fscore.result import Result
 from fscore.schema import parse
 from fscore.spec import Question, Search, Spec
@@ -96,9 +98,12 @@ def _locally(
 
     def make(name: str) -> bytes:
         if name == "report":
+            from fscore.models.file import sha256_of
             from fscore.reports.job import job_report
 
-            return job_report(result, points).encode()
+            sha256 = sha256_of(combined.model) if combined.model else None
+            origin = Origin(file.name, date.today(), model_sha256=sha256)
+            return job_report(result, points, origin).encode()
         if name == "data":
             return panel_data(result, plan.cohort.training.table)
         if name == "model":

@@ -17,6 +17,7 @@ from fscore.outcomes.classification.metrics import METRICS
 from fscore.outcomes.coded import CodedOutcome
 from fscore.outcomes.links import Link
 from fscore.outcomes.metric import Metric, MetricName
+from fscore.outcomes.risks.regression import log_odds
 from fscore.stored_arrays import require
 from fscore.tables.table import Table
 
@@ -164,6 +165,12 @@ class Classification(CodedOutcome):
 
     def named_groups(self, y: Ints) -> dict[str, Bools]:
         return {name: y == code for code, name in enumerate(self.classes)}
+
+    def contrast(self, prediction: Floats, reference: Floats) -> float | None:
+        """The odds ratio."""
+        if self.outputs > 2:
+            return None
+        return float(np.exp(log_odds(prediction[1:]) - log_odds(reference[1:]))[0])
 
     def event_rows(self, y: Ints) -> Bools:
         rarest: Bools = y == np.bincount(y).argmin()

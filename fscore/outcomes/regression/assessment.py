@@ -20,6 +20,8 @@ OFF_LEVEL = 0.2
 
 
 class AmountAssessment(Assessment):
+    order_figure = "rank_correlation"
+
     def defines(self, metric: Metric) -> bool:
         return self.mixed or metric != self.discrimination
 
@@ -27,6 +29,7 @@ class AmountAssessment(Assessment):
         said, seen = self.predictions[..., 0].ravel(), np.tile(self.y, len(self.predictions))
         slope, precision = least_squares_slope(said, seen)
         return super().measures() | {
+            "rank_correlation": _rank_correlation(said, seen),
             "calibration_slope": slope if precision else None,
             "mean_prediction": said.mean(),
             "observed_mean": self.y.mean(),
@@ -62,3 +65,12 @@ class AmountAssessment(Assessment):
         slope = max(least_squares_slope(values, self.y)[0], 0)
         line = self.y.mean() + slope * (values - values.mean())
         return replace(self, predictions=line[None, :, None], crossed=0)
+
+
+def _rank_correlation(said: Floats, seen: Floats) -> float | None:
+    """Spearman's."""
+    from scipy.stats import rankdata  # Scoring with a stored model should not wait for SciPy.
+
+    if not (np.ptp(said) and np.ptp(seen)):
+        return None
+    return float(np.corrcoef(rankdata(said), rankdata(seen))[0, 1])

@@ -142,6 +142,9 @@ class Regression(Outcome):
         above = y > np.median(y)
         return {"up to the median": ~above, "above the median": above}
 
+    def contrast(self, prediction: Floats, reference: Floats) -> float:
+        return float(prediction[0] - reference[0])
+
     def needed_patients(
         self, y: Floats, parameters: int, score: float | None
     ) -> sample_size.Needed:

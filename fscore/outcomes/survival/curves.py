@@ -8,9 +8,10 @@ from fscore.schema import Record
 
 GROUPS = 4
 ROWS_PER_GROUP = 30
-STEPS = 60
+STEPS, TICKS = 60, 6
+"""Every tenth step is a round time."""
 LAST_FOLLOWED = 0.05
-"""The curves end where this share of the rows is left, or at the horizon if that is later."""
+"""The curves end soon after this share of the rows is left, or at the horizon if that is later."""
 
 
 class RiskGroup(Record):
@@ -31,7 +32,11 @@ def risk_groups(risk: Floats, y: Targets, horizon: float) -> list[RiskGroup]:
     """From the lowest risks to the highest."""
     groups = int(np.clip(len(y) // ROWS_PER_GROUP, 2, GROUPS))
     group = np.searchsorted(np.quantile(risk, np.arange(1, groups) / groups), risk)
-    times = np.linspace(0, max(horizon, np.quantile(y["time"], 1 - LAST_FOLLOWED)), STEPS + 1)
+    sixth = max(horizon, np.quantile(y["time"], 1 - LAST_FOLLOWED)) / TICKS
+    round_steps = 10 ** np.floor(np.log10(sixth)) * np.array(
+        [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10]
+    )
+    times = np.linspace(0, TICKS * round_steps[round_steps >= sixth][0], STEPS + 1)
     return [_group(risk[group == at], y[group == at], times) for at in np.unique(group)]
 
 

@@ -167,6 +167,10 @@ class Survival(CodedOutcome):
     def named_groups(self, y: Targets) -> dict[str, Bools]:
         return {STATUSES[status]: y["status"] == status for status in np.unique(y["status"])}
 
+    def contrast(self, prediction: Floats, reference: Floats) -> float:
+        """The ratio of the cumulative hazards at the horizon."""
+        return float(np.exp(log_hazard_of(prediction) - log_hazard_of(reference.clip(1e-12)))[0])
+
     def event_rows(self, y: Targets) -> Bools:
         return self.events(y)[0]
 
