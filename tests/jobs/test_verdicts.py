@@ -40,7 +40,7 @@ def test_a_holdout_far_below_the_validation_is_critical_and_leads(capsys):
     assert "holdout_chance_level" not in codes(result)
 
     page = job_report(result, [])
-    assert f'<p class="score">{result.holdout.score:.3f}' in page
+    assert f'<p class="score">{result.holdout.metrics["roc_auc"]:.3f}' in page
     assert page.index("This panel, on") < page.index("This way of choosing a panel")
     show_result(result)
     shown = capsys.readouterr().out

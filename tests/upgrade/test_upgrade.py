@@ -62,6 +62,18 @@ def figures(page):
     return set(re.findall(r"\d+\.\d+", body))
 
 
+def masked(served, report):
+    """The figures from which a count under 5 would follow, which a report no longer shows."""
+    result = json.loads(served[report.replace("/report", "/result")])
+    return {
+        f"{value:.3f}"
+        for scored in filter(None, map(result.get, ["validation", "holdout"]))
+        if any(0 < count < 5 for row in scored["confusion_matrix"] for count in row)
+        for value in scored["metrics"].values()
+        if value not in (None, scored["score"])
+    }
+
+
 def test_everything_is_served_whole(upgraded):
     api, recorded = upgraded
     for path, old in recorded["served"].items():
@@ -72,7 +84,7 @@ def test_everything_is_served_whole(upgraded):
         elif media_type == "text/csv":
             assert table(new.text).equals(table(old)), path
         elif media_type == "text/html":
-            assert figures(old) <= figures(new.text), path
+            assert figures(old) - masked(recorded["served"], path) <= figures(new.text), path
             assert new.text.count("<svg") >= old.count("<svg") > 0, path
         else:
             assert new.text == old, path

@@ -90,6 +90,9 @@ def test_report_data_and_predictions(api):
 
     report = api.get(f"{job}/report")
     assert panel[0] in report.text
+    day, model = api.json(job)["finished_at"][:10], api.json(f"{job}/model")["sha256"]
+    assert all(text in report.text for text in ("patients.csv", day, job[-36:], model))
+    assert report.headers["Content-Disposition"].endswith(f'"died-patients-{day}-report.html"')
     assert "default-src 'none'" in report.headers["Content-Security-Policy"]
     data = pd.read_csv(io.BytesIO(api.get(f"{job}/data").content))
     assert data.equals(pd.read_csv(io.BytesIO(patients_csv()))[[*panel, "died"]])
