@@ -152,7 +152,9 @@ class Jackknife:
     def _units(self, sides: list[Bools]) -> float:
         """How many independent trials a perfect score stands on."""
         parts = [self.assessment.groups[side] for side in sides]
-        counts = [max(len(np.unique(part)), len(part) / ROWS_PER_UNIT, 1) for part in parts]
+        counts = [
+            max(int(np.count_nonzero(np.bincount(p))), len(p) / ROWS_PER_UNIT, 1) for p in parts
+        ]
         return len(counts) ** 2 / sum(1 / count for count in counts)
 
 
