@@ -97,7 +97,7 @@ class EvaluationPlan:
             validated=expected,
             drift=drift,
             risk_drift=risk_drift,
-            notes=by_severity([*notes, *_drift_notes(drift, risk_drift)]),
+            notes=by_severity([*notes, *_drift_notes(drift, risk_drift, file.outcome.quantity)]),
         )
 
     def _risk_drift(self, predictions: Floats) -> list[Drift]:
@@ -125,7 +125,7 @@ def _level_notes(performance: Performance, patients: int) -> Iterator[Note]:
         )
 
 
-def _drift_notes(columns: list[Drift], risks: list[Drift]) -> Iterator[Note]:
+def _drift_notes(columns: list[Drift], risks: list[Drift], quantity: str) -> Iterator[Note]:
     """Shifted columns have their note from the batch."""
     # Later rows have later dates.
     if moved := [d.name for d in columns if d.status == "moved" and d.kind != "date"]:
@@ -134,6 +134,6 @@ def _drift_notes(columns: list[Drift], risks: list[Drift]) -> Iterator[Note]:
     if any(drift.status != "stable" for drift in risks):
         yield warning(
             "risks_moved",
-            "The risks are spread differently than in training, so the patients or their data "
-            "have changed.",
+            f"The {quantity}s are spread differently than in training, so the patients or their "
+            "data have changed.",
         )

@@ -131,7 +131,9 @@ class Figures:
             return num(1000 * flagged, 0)
         tens = round(flagged * size, -1)
         return (
-            f"≈{min(1000, 1000 * tens / size):,.0f}" if tens else f"<{math.ceil(10_000 / size):,}"
+            f"≈{significant(float(f'{min(1000, 1000 * tens / size):.2g}'))}"
+            if tens
+            else f"<{math.ceil(10_000 / size):,}"
         )
 
     def interval(self, name: str, digits: int = 3) -> str:

@@ -10,6 +10,7 @@ from fscore.result import Estimate, Performance, Result
 
 SMALL_LOSS = 0.02
 """Of discrimination: a fair price for a much smaller panel."""
+EVENTS_PER_PARAMETER = 10
 OFF_LEVEL = 0.1
 """In log-odds."""
 
@@ -30,7 +31,13 @@ class Verdict(NamedTuple):
 
 def verdict(result: Result) -> Verdict:
     lead = result.leading
-    checks = _calibration(lead), _selection(result), _size(result), _testing(result)
+    guesses = any(note.code == "chance_level" for note in result.notes)
+    checks = (
+        _calibration(None if guesses else lead),
+        _selection(result),
+        _size(result),
+        _testing(result),
+    )
     findings = [finding for check in checks for finding in check]
     severities = [note.severity for note in result.notes]
     if "critical" in severities:
@@ -55,7 +62,7 @@ def _calibration(lead: Performance | None) -> Iterator[Finding]:
         too = "low" if lead.intervals["calibration_intercept"][0] > 0 else "high"
         text = f"The risks are too {too} on average"
     elif low < least or high > most:
-        text = "There are too few patients to tell whether the predictions mean what they say"
+        text = "It is not certain that the predictions mean what they say"
     else:
         standing, text = "good", "The predictions mean about what they say"
     yield Finding(standing, "Calibration", f"{text} (slope {num(slope, 2)}; {span(ends, '', 2)}).")
@@ -92,6 +99,14 @@ def _size(result: Result) -> Iterator[Finding]:
             "Sample size",
             f"The {rows(size.patients, 'patient')} are {'enough' if enough else 'too few'}: "
             f"Riley's criteria ask for {size.minimum:,}.",
+        )
+    elif size and size.events_per_parameter is not None:
+        enough = size.events_per_parameter >= EVENTS_PER_PARAMETER
+        yield Finding(
+            "good" if enough else "doubt",
+            "Sample size",
+            f"The rarest class has {'at least' if enough else 'fewer than'} "
+            f"{EVENTS_PER_PARAMETER} patients for each candidate parameter.",
         )
 
 

@@ -18,6 +18,9 @@ MANY_ROWS = 20_000
 MIN_SITES = 4
 """Fewer say too little about how sites differ."""
 LEAST_INFLATION, MOST_INFLATION = 1.15, 2.55
+PESSIMISM = 0.4
+"""A fold's model has fewer patients than the final one, which then does better if they are few.
+The better end of a cross-validated interval reaches up to this much further."""
 WIDEST_LOG = 10
 ROWS_PER_UNIT = 20
 """A group with more rows than this is a site rather than a patient, and counts as several."""
@@ -110,7 +113,8 @@ class Jackknife:
             relative = np.hypot(variance**0.5 / (error or 1), 1 / units)
             logs = (shifts + np.array([-quantile, quantile])) * relative
             ends = tuple(error * np.exp(logs.clip(-WIDEST_LOG, WIDEST_LOG)))
-        low, high = sorted(metric.score(float(end)) for end in ends)
+        best = max(0, error - (error - ends[0]) * (1 + PESSIMISM * self._few_patients))
+        low, high = sorted(metric.score(float(end)) for end in (best, ends[1]))
         return min(low, score), max(high, score)
 
     def _spread(self, name: str) -> tuple[float, float] | None:
@@ -127,8 +131,15 @@ class Jackknife:
             return 1
         own = metric == self.assessment.metric
         near_chance = self._own_doubt if own else self._doubt
-        few_patients = 1 / (1 + (self.assessment.crossed / 160) ** 2)
-        return LEAST_INFLATION + (MOST_INFLATION - LEAST_INFLATION) * max(near_chance, few_patients)
+        return LEAST_INFLATION + (MOST_INFLATION - LEAST_INFLATION) * max(
+            near_chance, self._few_patients
+        )
+
+    @property
+    def _few_patients(self) -> float:
+        """From 0, for many patients or for a fixed model, to 1."""
+        crossed = self.assessment.crossed
+        return 1 / (1 + (crossed / 160) ** 2) if crossed else 0
 
     @cached_property
     def _own_doubt(self) -> float:
