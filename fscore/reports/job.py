@@ -14,8 +14,6 @@ from fscore.reports.page import render
 from fscore.reports.verdict import verdict
 from fscore.result import ColumnEffect, CurveTerm, Effect, LogisticModel, Point, Result
 
-_WITHHELD = ["(withheld)"]
-
 
 def job_report(result: Result, points: Sequence[Point] = (), origin: Origin | None = None) -> str:
     """Self-contained HTML. `points` is the convergence of the final run."""
@@ -55,9 +53,11 @@ def _question(result: Result) -> dict[str, Any]:
     personal |= {c.name for c in result.left_out if c.reason in ("identifier", "text", "group")}
     for name in ("drop_rows", "missing_values"):
         few = name == "drop_rows" and is_small(result.rows.dropped)
-        fields[name] |= {column: _WITHHELD for column in fields[name] if few or column in personal}
+        fields[name] |= {
+            column: masking.WITHHELD for column in fields[name] if few or column in personal
+        }
     if (holdout := fields.get("holdout", {})).get("values") and holdout["column"] in personal:
-        holdout["values"] = _WITHHELD
+        holdout["values"] = masking.WITHHELD
     return fields
 
 

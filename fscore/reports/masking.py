@@ -14,6 +14,8 @@ from fscore.reports.formatting import count, figure, num, pct, significant, span
 from fscore.result import Estimate, Performance, Subgroup
 
 SMALL, HIDDEN = f"<{FEWEST}", "*"
+WITHHELD = ["(withheld)"]
+"""In place of a spec's values that could identify a patient."""
 _TN, _FP, _FN, _TP = range(4)
 _RATES = {
     "sensitivity": (_TP, _FN),

@@ -1,5 +1,6 @@
 """A study as one self-contained HTML page."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ from fscore.reports.page import render
 from fscore.studies.protocols import PROTOCOLS
 from fscore.studies.result import Friedman, Measure, Standing, StudyResult, StudyRun, Summary
 from fscore.studies.statistics import LEVEL
+from fscore.tables.levels import fold
 
 _DASHES = ("-", "--", ":", "-.")
 _ROW = 0.18
@@ -28,6 +30,7 @@ def study_report(result: StudyResult) -> str:
             "result": result,
             "protocol": PROTOCOLS[result.spec.protocol].description,
             "level": LEVEL,
+            "spec_json": _spec_json(result),
             "notes": masking.notes(result.notes),
             "summary_of": {(each.dataset, each.algorithm): each for each in result.summaries},
             "metric": METRICS[result.spec.metric or ""][0],
@@ -36,6 +39,15 @@ def study_report(result: StudyResult) -> str:
             "distributions": distributions,
         },
     )
+
+
+def _spec_json(result: StudyResult) -> str:
+    """A column that was no candidate may name patients, so its dropped values are withheld."""
+    fields = result.spec.model_dump(mode="json", exclude_none=True)
+    for asked, studied in zip(fields["datasets"], result.datasets, strict=True):
+        unused = {fold(name) for name in studied.left_out}
+        asked["drop_rows"] |= {n: masking.WITHHELD for n in asked["drop_rows"] if fold(n) in unused}
+    return json.dumps(fields, ensure_ascii=False)
 
 
 def _colour(place: int) -> str:

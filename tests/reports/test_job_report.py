@@ -20,6 +20,7 @@ from tests.patients import followed, patients, stays
 from tests.reports.pages import Page, report
 
 
+@pytest.mark.slow
 def test_it_leads_with_the_panel_and_the_validated_score_then_gives_the_rest_in_order():
     result, page = report(
         patients(600),
@@ -119,6 +120,7 @@ def test_hostile_names_and_levels_stay_text():
     assert all(text in page.text for text in (SCRIPT, formula, quote, "<iframe>"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("competing", [0, 0.3])
 def test_survival_has_curves_by_risk_group_and_hazard_ratios(competing):
     fields = {"positive_label": 1, "competing": [2] if competing else [], "classifier": "cox"}

@@ -47,6 +47,7 @@ def test_a_few_missed_cases_cannot_be_worked_out():
     assert "Threshold" not in page.between("ROC curve", "Calibration")
 
 
+@pytest.mark.slow
 def test_a_few_rows_that_were_set_aside_are_not_counted_or_named():
     frame = patients(303).astype({"died": "Int64"}).assign(mrn=[f"MRN{n}" for n in range(303)])
     frame.loc[:1, "died"] = None
@@ -71,6 +72,7 @@ def test_rare_levels_and_extreme_values_stay_out_of_the_tables():
     assert str(frame.ward.value_counts().iloc[-2]) not in page.between("By subgroup", "age").split()
 
 
+@pytest.mark.slow
 def test_a_site_with_few_cases_shows_none_of_its_figures():
     frame = patients(400)
     frame.loc[

@@ -4,6 +4,8 @@ import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import pytest
+
 import fscore
 from fscore.reports.study import study_report
 from tests.studies.tables import signal
@@ -52,6 +54,7 @@ def test_one_run_of_one_algorithm_gives_reasons_for_the_missing_tests():
     assert "Friedman's test needs 3 algorithms" in Page(result).text
 
 
+@pytest.mark.slow
 def test_charts_name_their_axes_and_keep_their_text_inside():
     fields = {"runs": 3, "budget": 60, "pool_runs": True, "baselines": []}
     html = study_report(fscore.study([signal(0)], ["mda", "ga", "de"], target="y", **fields))
@@ -62,6 +65,12 @@ def test_charts_name_their_axes_and_keep_their_text_inside():
             assert 8 < float(text.get("y")) < height, text.text
             labels.add(text.text.rstrip(" .0123456789"))
     assert {"Critical difference", "Balanced accuracy", "Fitness"} <= labels
+
+
+def test_the_patients_that_a_spec_drops_are_not_named():
+    table = signal(0).assign(mrn=[f"MRN{number}" for number in range(60)])
+    fields = {"target": "y", "runs": 1, "baselines": [], "drop_rows": {"mrn": "MRN7"}}
+    assert "MRN7" not in Page(fscore.study(table, ["filter"], **fields)).text
 
 
 def test_files_of_one_name_are_told_apart(tmp_path):
