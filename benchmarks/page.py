@@ -54,8 +54,11 @@ def walk(analyst: Analyst, key: str, table: str, job: str) -> None:
         page.evaluate(
             """async ([where, text]) => {
                 const has = (element) => element.textContent.includes(text);
-                do await new Promise(requestAnimationFrame);
-                while (![...document.querySelectorAll(where)].some(has));
+                const patience = AbortSignal.timeout(20000);
+                do {
+                    await new Promise(requestAnimationFrame);
+                    if (patience.aborted) throw new Error(`${where} never showed ${text}`);
+                } while (![...document.querySelectorAll(where)].some(has));
             }""",
             [where, text],
         )
@@ -64,7 +67,7 @@ def walk(analyst: Analyst, key: str, table: str, job: str) -> None:
     with timed("Load the page and sign in", "nav .entry", "wide.csv"):
         analyst.open("")
         analyst.sign_in(key)
-    with timed("List the jobs", "nav .entry", "died"):
+    with timed("List the jobs", "nav .entry", "needle"):
         analyst.press("Jobs")
     with timed("Find the oldest job by name", "nav li:only-child", "needle"):
         analyst.field("Search jobs").fill("needle")

@@ -99,10 +99,10 @@ class Analyst:
             self.press(name)
         return download.value.path().read_bytes()
 
-    def start(self, button="Find a panel"):
+    def start(self, button="Find a panel", **click):
         """Presses a button that queues work, and returns the work's path once it is on screen."""
         before = self.page.url
-        self.press(button)
+        self.button(button).click(**click)
         self.page.wait_for_url(lambda url: url != before and re.search(r"#(jobs|studies)/\d", url))
         expect(self.state).to_be_visible()
         return self.path

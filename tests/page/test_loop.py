@@ -104,6 +104,7 @@ def test_a_job_is_watched_cancelled_and_leaves_its_best_panel(analyst, api):
 def test_a_kept_model_scores_one_patient(analyst, api):
     frame = patients(200, noise=0).rename(columns={"lactate": "lab.lactate"})
     spec = FILTER | {"require": ["age", "lab.lactate", "ward"], "max_features": 3}
+    spec |= {"positive_label": 0}
     analyst.open(api.submit(api.upload(csv(frame)), spec))
     analyst.press("Keep the model")
     analyst.dialog.get_by_label("Name").fill(SCRIPT)
@@ -115,9 +116,9 @@ def test_a_kept_model_scores_one_patient(analyst, api):
     analyst.press("Score")
     patient = {"age": None, "lab.lactate": 4.75, "ward": "icu"}
     [scored] = api.post(f"{analyst.path}/score", json={"rows": [patient]}).json()["rows"]
-    card = analyst.card("Risk that died is 1")
+    card = analyst.card("Risk that died is 0")
     expect(card).to_contain_text(f"{scored['risk']:.1%}")
-    expect(card).to_contain_text("'age' has no value")
+    expect(card).to_contain_text("treated as in training: age.")
     for column in ("lab.lactate", "ward"):
         moved = f"{100 * scored['contributions'][column]:+.1f} points"
         expect(card.get_by_role("row").filter(has_text=column)).to_contain_text(moved)

@@ -25,7 +25,12 @@ def test_a_refused_key_loses_nothing_and_signing_out_leaves_nothing(visitor, ser
 
     keys.revoke(service.db, id)
     visitor.press("Find a panel")
-    visitor.sign_in(spare)
+    autofill = """(box, key) => {
+        box.value = key;
+        box.dispatchEvent(new Event("input"));
+        box.form.requestSubmit();
+    }"""
+    visitor.field("API key").evaluate(autofill, spare)
     expect(visitor.field("Outcome")).to_have_value("died")
     visitor.press("Sign out")
     expect(visitor.field("API key")).to_have_value("")
@@ -139,13 +144,12 @@ def test_the_loop_by_keyboard_alone(visitor, api, tmp_path):
             keyboard.press(key)
         pytest.fail(f"{key} does not reach {target}")
 
+    (file := tmp_path / "ward.csv").write_bytes(csv(leaking()))
+    page.on("filechooser", lambda chooser: chooser.set_files(file))
     expect(visitor.field("API key")).to_be_focused()
     keyboard.type(f"{api.key}\n")
     reach(page.get_by_label("Choose a table"))
-    (file := tmp_path / "ward.csv").write_bytes(csv(leaking()))
-    with page.expect_file_chooser() as chooser:
-        keyboard.press("Space")
-    chooser.value.set_files(file)
+    keyboard.press("Space")
     reach(visitor.field("Outcome"))
     keyboard.type("died")
     reach(visitor.field("Exclude"))

@@ -132,8 +132,8 @@ def test_the_other_kinds_of_outcome_from_the_form_to_one_patient(analyst, api, t
     if task == "survival":
         expect(analyst.card("by the time 365")).to_contain_text(f"{row['risk']:.1%}")
     else:
-        shown = "{prediction:,.0f} 90% interval {lower:,.0f} to {upper:,.0f}".format(**row)
-        expect(analyst.card("Predicted cost")).to_contain_text(shown)
+        for shown in ("{prediction:,.0f}", "90% interval {lower:,.0f} to {upper:,.0f}"):
+            expect(analyst.card("Predicted cost")).to_contain_text(shown.format(**row))
 
     analyst.open(job)
     analyst.follow("Run again with changes")
@@ -158,9 +158,10 @@ def test_exclusions_survive_a_reload_back_and_a_failed_job(analyst, api):
     page.get_by_label("Add a column").first.fill("died")
     page.keyboard.press("Enter")
     analyst.tick("died", "1")
-    analyst.field("Exclude").fill("smoker")  # and no Enter
-    job = analyst.start()
-    assert api.json(job)["spec"]["exclude"] == ["noise0", "los_*", "smoker"]
+    analyst.field("Require").fill("smoker")  # with no Enter, so the summary grows at the click
+    job = analyst.start(position={"x": 20, "y": 2}, delay=50)
+    assert api.json(job)["spec"]["require"] == ["smoker"]
+    assert api.json(job)["spec"]["exclude"] == ["noise0", "los_*"]
     expect(analyst.state).to_have_text("failed")
     expect(page.get_by_role("alert")).to_contain_text("“Drop rows”")
     page.go_back()

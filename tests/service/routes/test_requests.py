@@ -82,7 +82,7 @@ def test_bad_jobs(api):
     good = {"dataset_id": api.upload(), "target": "died"}
     for change, status, cause in [
         ({"target": "deid"}, 422, "died"),
-        ({"target": "noise3"}, 422, "noise3"),
+        ({"target": "noise3", "kinds": {"noise3": "categorical"}}, 422, "noise3"),
         ({"exclude": "*"}, 422, "column"),
         ({"algorithm": {"name": "mda", "population": 0}}, 422, "population"),
         ({"algorithm": "magic"}, 422, "desfo"),

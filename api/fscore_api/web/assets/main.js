@@ -35,14 +35,12 @@ function App() {
   const [pattern, Shown] = ROUTES.find(([each]) => each.test(shown));
   return html`
     <${TopBar} own=${key} browsing=${browsing} onBrowse=${() => setBrowsing(!browsing)} />
-    ${
-      key
-        ? html`<div class=${browsing ? "workbench browsing" : "workbench"}>
+    ${key
+      ? html`<div class=${browsing ? "workbench browsing" : "workbench"}>
           <${Sidebar} onOpen=${() => setBrowsing(false)} />
           <main><${Shown} key=${shown} ...${shown.match(pattern).groups} /></main>
         </div>`
-        : html`<${SignIn} />`
-    }
+      : html`<${SignIn} />`}
     <${Notices} />
   `;
 }
@@ -52,17 +50,13 @@ function TopBar({ own, browsing, onBrowse }) {
   return html`<header class="top">
     ${own && html`<button class="skip" onClick=${skip}>Skip the lists</button>`}
     <a class="brand" href="#"><img src=${new URL("assets/icon.svg", ROOT).href} alt="" />fscore</a>
-    ${
-      own &&
-      html`<p class="project"><span class="muted">Project </span><bdi>${own.project}</bdi></p>
-      ${own.read_only && html`<span class="badge">read-only</span>`}`
-    }
+    ${own &&
+    html`<p class="project"><span class="muted">Project </span><bdi>${own.project}</bdi></p>
+      ${own.read_only && html`<span class="badge">read-only</span>`}`}
     <a class="reference" href=${new URL("docs", ROOT).href}>API reference</a>
-    ${
-      own &&
-      html`<button class="link" onClick=${signOut}>Sign out</button>
-      <button class="browse" aria-expanded=${browsing} onClick=${onBrowse}>Lists</button>`
-    }
+    ${own &&
+    html`<button class="link" onClick=${signOut}>Sign out</button>
+      <button class="browse" aria-expanded=${browsing} onClick=${onBrowse}>Lists</button>`}
   </header>`;
 }
 

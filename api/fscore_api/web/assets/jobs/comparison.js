@@ -41,13 +41,14 @@ export function Comparison({ id, other }) {
     ...COHORT.map((field) => spec[field]),
   ]);
   return html`<${Screen} kind="Comparison" title="Two jobs side by side">
-    ${
-      differ(cohorts) &&
-      html`<p class="note warning">
-      These jobs differ in their table, their outcome or their rows, so their scores answer different questions.
-    </p>`
-    }
-    <div class="pair even">${sides.map((side, at) => html`<${Side} letter=${LETTERS[at]} ...${side} />`)}</div>
+    ${differ(cohorts) &&
+    html`<p class="note warning">
+      These jobs differ in their table, their outcome or their rows, so their scores answer
+      different questions.
+    </p>`}
+    <div class="pair even">
+      ${sides.map((side, at) => html`<${Side} letter=${LETTERS[at]} ...${side} />`)}
+    </div>
     <div class="pair">
       <div><${Differences} sides=${sides} /><${Panels} sides=${sides} /></div>
       <${Figures} sides=${sides} />
@@ -56,11 +57,17 @@ export function Comparison({ id, other }) {
 }
 
 function Side({ letter, job, result, lead }) {
-  const title = html`<span class="badge">${letter}</span> <a href="#jobs/${job.id}"><bdi>${jobTitle(job)}</bdi></a>`;
+  const title = html`<span class="badge letter">${letter}</span>
+    <a href="#jobs/${job.id}"><bdi>${jobTitle(job)}</bdi></a>`;
   const source = lead === result.validation ? "validated" : "on the hold-out";
   const about = lead ? `${metricTitle(result.metric)}, ${source},` : "Not validated,";
-  return html`<${Card} title=${title} hint="${tableTitle(job.dataset_name)} · ${when(job.created_at)}">
-    <p class="score">${score(lead?.score)} <small>${about} with ${count(result.features.length, "column")}</small></p>
+  return html`<${Card}
+    title=${title}
+    hint="${tableTitle(job.dataset_name)} · ${when(job.created_at)}"
+  >
+    <p class="score">
+      ${score(lead?.score)} <small>${about} with ${count(result.features.length, "column")}</small>
+    </p>
     <${Notes} notes=${result.notes.filter(isDoubt)} />
   <//>`;
 }
@@ -72,16 +79,16 @@ function Differences({ sides }) {
     const given = specs.map((spec) => spec[field]);
     const [shared, own] = apart(given);
     return html`<tr>
-      <th scope="row">${labelOf(field)}${shared > 0 && html`<small>besides ${figure(shared)} in both</small>`}</th>
+      <th scope="row">
+        ${labelOf(field)}${shared > 0 && html`<small>besides ${figure(shared)} in both</small>`}
+      </th>
       ${own.map((value) => html`<td><bdi>${told(field, value)}</bdi></td>`)}
     </tr>`;
   }
   return html`<${Card} title="How the questions differ">
-    ${
-      fields.length
-        ? html`<${Grid} label="Differences" columns=${["!Field", ...LETTERS]}>${fields.map(row)}<//>`
-        : html`<p>They are the same.</p>`
-    }
+    ${fields.length
+      ? html`<${Grid} label="Differences" columns=${["!Field", ...LETTERS]}>${fields.map(row)}<//>`
+      : html`<p>They are the same.</p>`}
   <//>`;
 }
 
@@ -101,7 +108,10 @@ function Panels({ sides }) {
   ];
   const group = ([title, names]) =>
     names.size > 0 &&
-    html`<div role="group" aria-label=${title}><h3>${title}: ${figure(names.size)}</h3><${Chips} names=${[...names]} /></div>`;
+    html`<div role="group" aria-label=${title}>
+      <h3>${title}: ${figure(names.size)}</h3>
+      <${Chips} names=${[...names]} />
+    </div>`;
   return html`<${Card} title="The panels">${groups.map(group)}<//>`;
 }
 
@@ -115,7 +125,12 @@ function Figures({ sides }) {
       <td class="n">${signed(one == null || other == null ? null : one - other, score)}</td>
     </tr>`;
   }
-  return html`<${Card} title="The figures" hint="A difference that is small beside the intervals may be chance.">
-    <${Grid} label="The figures" columns=${["Metric", "#A", "#B", "#A less B"]}>${metricsOf(...leads).map(row)}<//>
+  return html`<${Card}
+    title="The figures"
+    hint="A difference that is small beside the intervals may be chance."
+  >
+    <${Grid} label="The figures" columns=${["Metric", "#A", "#B", "#A less B"]}>
+      ${metricsOf(...leads).map(row)}
+    <//>
   <//>`;
 }

@@ -48,13 +48,19 @@ function Chart({ points }) {
       .join(" ");
   return html`<figure class="chart">
     <div class="axis"><small>${score(high)}</small><small>${score(low)}</small></div>
-    <svg viewBox="0 0 1 1" preserveAspectRatio="none" role="img" aria-label="Fitness at each iteration">
+    <svg
+      viewBox="0 0 1 1"
+      preserveAspectRatio="none"
+      role="img"
+      aria-label="Fitness at each iteration"
+    >
       <polyline class="mean" points=${line("mean_fitness")} />
       <polyline class="best" points=${line("best_fitness")} />
     </svg>
     <figcaption class="hint">
       Fitness up to iteration ${figure(last.iteration)}: the best so far in colour, and each
-      iteration's mean in grey. Lower is better. It is the search's own measure, so it is optimistic.
+      iteration's mean in grey. Lower is better. It is the search's own measure, so it is
+      optimistic.
     </figcaption>
   </figure>`;
 }

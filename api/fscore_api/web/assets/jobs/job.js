@@ -1,7 +1,7 @@
 // A job's screen: its question, its progress or result, and the ways to go on from it.
 
 import { Picker } from "../lists/list.js";
-import { jobTitle, StoredQuestion, tableTitle } from "../question/telling.js";
+import { digest, jobTitle, StoredQuestion, tableTitle } from "../question/telling.js";
 import { post } from "../service/calls.js";
 import { mayWrite } from "../service/session.js";
 import { DialogButton, useAction } from "../ui/actions.js";
@@ -28,49 +28,51 @@ export function JobScreen({ id }) {
     kind="Job"
     title=${jobTitle(job)}
     badge=${html`<span role="status"><${Badge} state=${job.state} /></span>`}
-    facts=${[html`<a href="#${table}"><bdi>${tableTitle(job.dataset_name)}</bdi></a>`, ...timesOf(job)]}
+    facts=${[
+      html`<a href="#${table}"><bdi>${tableTitle(job.dataset_name)}</bdi></a>`,
+      digest(job.spec),
+      ...timesOf(job),
+    ]}
     actions=${html`<${Actions} ...${{ job, path, table }} />`}
   >
     <${Waiting} answer=${answer} />
     <${Failure} work=${job} />
-    ${
-      job.state === "succeeded"
-        ? html`<${Result} job=${job} question=${question} />`
-        : html`<div class="pair">
-          <div>${!hasEnded(job) && html`<${Progress} job=${job} />`}<${Convergence} job=${job} /></div>
+    ${job.state === "succeeded"
+      ? html`<${Result} job=${job} question=${question} />`
+      : html`<div class="pair">
+          <div>
+            ${!hasEnded(job) && html`<${Progress} job=${job} />`}<${Convergence} job=${job} />
+          </div>
           ${question}
-        </div>`
-    }
+        </div>`}
   <//>`;
 }
 
 function Actions({ job, path, table }) {
   const succeeded = job.state === "succeeded";
   return html`
-    ${mayWrite() && html`<a class="button primary" href="#${table}?from=${job.id}">Run again with changes</a>`}
+    ${mayWrite() &&
+    html`<a class="button primary" href="#${table}?from=${job.id}">Run again with changes</a>`}
     <${Cancel} work=${job} path=${path} />
-    ${
-      succeeded &&
-      html`<${Picker}
+    ${succeeded &&
+    html`<${Picker}
       label="Compare"
       heading="Compare with another job"
       collection="jobs"
       filter=${{ state: "succeeded" }}
       keep=${(other) => other.id !== job.id}
       onPick=${(other) => go(`${path}/compare/${other.id}`)}
-    />`
-    }
-    ${
-      succeeded &&
-      mayWrite() &&
-      html`<${DialogButton} label="Keep the model">${() => html`<${Keeping} job=${job} />`}<//>`
-    }
-    ${
-      mayWrite() &&
-      html`<${Delete} noun="job" path=${path} then="${table}/jobs">
-      <p>Its result and its predictions go with it. Its table stays, and so does a model that was kept.</p>
-    <//>`
-    }
+    />`}
+    ${succeeded &&
+    mayWrite() &&
+    html`<${DialogButton} label="Keep the model">${() => html`<${Keeping} job=${job} />`}<//>`}
+    ${mayWrite() &&
+    html`<${Delete} noun="job" path=${path} then="${table}/jobs">
+      <p>
+        Its result and its predictions go with it. Its table stays, and so does a model that was
+        kept.
+      </p>
+    <//>`}
   `;
 }
 
@@ -88,6 +90,10 @@ function Keeping({ job }) {
   );
   return html`<${Form} values=${values} onChange=${setValues} action=${action}>
     <p class="muted">A kept model scores new patients, and outlives this job and its table.</p>
+    ${job.headline?.severity === "critical" &&
+    html`<p class="note critical">
+      This job has a critical note. Do not use its model on patients.
+    </p>`}
     <${Text} name="name" placeholder="optional" />
     <${Submit}>Keep it<//>
   <//>`;

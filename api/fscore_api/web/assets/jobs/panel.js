@@ -16,7 +16,10 @@ const rest = (names) =>
 
 export function Chips({ names }) {
   const chip = (name) => html`<li><bdi>${name}</bdi></li>`;
-  return html`<ul class="chips">${names.slice(0, MAX_SHOWN).map(chip)}</ul>${rest(names)}`;
+  return html`<ul class="chips">
+      ${names.slice(0, MAX_SHOWN).map(chip)}
+    </ul>
+    ${rest(names)}`;
 }
 
 export function Panel({ job, result }) {
@@ -31,26 +34,17 @@ export function Panel({ job, result }) {
   const weight = (name) => (losses.size ? (losses.get(name) ?? 0) : share(name));
 
   function row(name) {
-    const alike = substitutes.get(name)?.map((each) => each.name);
+    const alike = substitutes.get(name)?.[0]?.name;
     return html`<tr>
-      <th scope="row">
-        <bdi>${name}</bdi>${alike && html`<small>much like ${listing(alike, 2)}</small>`}
-      </th>
+      <th scope="row"><bdi>${name}</bdi>${alike && html`<small>much like ${alike}</small>`}</th>
       ${losses.size > 0 && html`<td class="n">${score(losses.get(name))}</td>`}
-      ${
-        validation &&
-        html`<td class="n">
-        <span class="share"><i style=${{ width: `${share(name)}%` }} /></span><span>${share(name)}%</span>
-      </td>`
-      }
-      ${
-        mayWrite() &&
-        html`<td class="n">
+      ${validation && html`<${Share} percent=${share(name)} />`}
+      ${mayWrite() &&
+      html`<td class="n">
         <${RerunWithout} class="link" job=${job} names=${[name]} aria-label="Run without ${name}">
           Run without
         <//>
-      </td>`
-      }
+      </td>`}
     </tr>`;
   }
   const about = [
@@ -74,7 +68,21 @@ export function Panel({ job, result }) {
   <//>`;
 }
 
-/** A size is asked for afresh, since requiring its columns would let validation see its own rows. */
+const Share = ({ percent }) =>
+  html`<td class="n">
+    <span class="share"><i style=${{ width: `${percent}%` }} /></span>
+    <span>${percent}%</span>
+  </td>`;
+
+/** A panel as its difference from the smaller one above it, if that is shorter to say. */
+function growth(smaller = [], larger) {
+  const [before, after] = [new Set(smaller), new Set(larger)];
+  const [added, dropped] = [[...after.difference(before)], [...before.difference(after)]];
+  if (added.length + dropped.length >= larger.length) return listing(larger);
+  return `plus ${listing(added)}${dropped.length ? `, less ${listing(dropped)}` : ""}`;
+}
+
+/** A size is run afresh. Its columns came from all rows, so requiring them would leak. */
 export function Front({ job, result }) {
   const { front, features, validation, metric } = result;
   if (front.length < 2) return null;
@@ -82,32 +90,39 @@ export function Front({ job, result }) {
   const nearest = new Set(
     front.toSorted((one, other) => distance(one) - distance(other)).slice(0, MAX_SIZES),
   );
-  const chosen = new Set(features);
+  const shown = front.filter((each) => nearest.has(each));
 
-  function row({ size, features: own, score: validated, search_score: searched }) {
+  function row({ size, features: own, score: validated, search_score: searched }, at) {
     const strong = size === features.length;
-    const added = own.filter((name) => !chosen.has(name));
-    const grown = size > features.length && added.length === size - features.length;
     const changes = () => ({ min_features: size, max_features: size });
     const cells = html`
-      <td class="names"><bdi>${strong ? "this panel" : grown ? `this panel, and ${listing(added, 5)}` : listing(own, 5)}</bdi></td>
-      ${
-        mayWrite() &&
-        html`<td class="n">
-        ${!strong && size > 0 && html`<${Rerun} class="link" job=${job} changes=${changes}>Run with ${figure(size)}<//>`}
-      </td>`
-      }
+      <td class="names"><bdi>${growth(shown[at - 1]?.features, own)}</bdi></td>
+      ${mayWrite() &&
+      html`<td class="n">
+        ${!strong &&
+        size > 0 &&
+        html`<${Rerun} class="link" job=${job} changes=${changes}>Run with ${figure(size)}<//>`}
+      </td>`}
     `;
-    return { label: figure(size), score: validation ? validated : searched, strong, cells };
+    return {
+      label: figure(size),
+      detail: strong && "this job",
+      score: validation ? validated : searched,
+      strong,
+      cells,
+    };
   }
   const source = validation
-    ? "Scores are from the outer folds, with the search's fast model."
+    ? "These rough scores from the outer folds compare only with each other."
     : "Scores are the search's own, so they are optimistic.";
-  return html`<${Card} title="Other sizes" hint="${source} Running one selects and validates again, at that size.">
+  return html`<${Card}
+    title="Other sizes"
+    hint="${source} Running one selects and validates again, at that size."
+  >
     <${Estimates}
       label="Other sizes"
       columns=${["Size", metricTitle(metric), "Columns", mayWrite() && "!Action"]}
-      rows=${front.filter((each) => nearest.has(each)).map(row)}
+      rows=${shown.map(row)}
     />
   <//>`;
 }

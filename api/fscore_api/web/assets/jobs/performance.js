@@ -42,17 +42,29 @@ export function Score({ result }) {
     holdout && { ...holdout, label: "Hold-out", detail: count(holdout.rows, "row"), strong: true },
     ...Object.entries(validation?.baselines ?? {}).map(baseline),
   ].filter(Boolean);
-  return html`<${Card} title="${metricTitle(metric)}, ${lead === validation ? "validated" : "on the hold-out"}">
-    <p class="score">${score(lead.score)} ${lead.interval && html`<small>95% interval ${interval(lead.interval)}</small>`}</p>
+  return html`<${Card}
+    title="${metricTitle(metric)}, ${lead === validation ? "validated" : "on the hold-out"}"
+  >
+    <p class="score">
+      ${score(lead.score)}
+      ${lead.interval && html`<small>95% interval ${interval(lead.interval)}</small>`}
+    </p>
     <p class="facts">${besides.map(brief)}</p>
-    ${rows.length > 1 && html`<${Estimates} label="Beside simpler ways" columns=${["!Estimate", "Score"]} rows=${rows} />`}
+    ${rows.length > 1 &&
+    html`<${Estimates}
+      label="Beside simpler ways"
+      columns=${["!Estimate", "Score"]}
+      rows=${rows}
+    />`}
   <//>`;
 }
 
 /** A cell with one metric of an estimate. */
 export function Figure({ estimate, metric }) {
   const ends = estimate?.intervals?.[metric];
-  return html`<td class="n">${score(estimate?.metrics[metric])}${ends && html`<small>${interval(ends)}</small>`}</td>`;
+  return html`<td class="n">
+    ${score(estimate?.metrics[metric])}${ends && html`<small>${interval(ends)}</small>`}
+  </td>`;
 }
 
 export const metricsOf = (...estimates) => [
@@ -73,12 +85,16 @@ export function Figures({ result }) {
       : positive && `Risks are of “${positive}”.`,
     threshold != null && `A patient is flagged above a risk of ${percent(threshold)}.`,
   ];
-  const row = (metric) => html`<tr>
-    <th scope="row">${metricTitle(metric)}<small>${metricMeaning(metric)}</small></th>
-    ${estimates.map((estimate) => html`<${Figure} ...${{ estimate, metric }} />`)}
-  </tr>`;
+  const row = (metric) =>
+    html`<tr>
+      <th scope="row">${metricTitle(metric)}<small>${metricMeaning(metric)}</small></th>
+      ${estimates.map((estimate) => html`<${Figure} ...${{ estimate, metric }} />`)}
+    </tr>`;
   return html`<${Card} title="All figures" hint=${hint.filter(Boolean).join(" ")}>
-    <${Grid} label="All figures" columns=${["Metric", validation && "#Validated", holdout && "#Hold-out"]}>
+    <${Grid}
+      label="All figures"
+      columns=${["Metric", validation && "#Validated", holdout && "#Hold-out"]}
+    >
       ${metricsOf(...estimates).map(row)}
     <//>
   <//>`;
@@ -125,6 +141,8 @@ export function Breakdowns({ result }) {
   return tables.map(
     ([title, first, metric, rows]) =>
       rows.length > 0 &&
-      html`<${Card} title=${title}><${Estimates} label=${title} columns=${[first, metricTitle(metric)]} rows=${rows} /><//>`,
+      html`<${Card} title=${title}>
+        <${Estimates} label=${title} columns=${[first, metricTitle(metric)]} rows=${rows} />
+      <//>`,
   );
 }

@@ -27,14 +27,20 @@ export function Progress({ job }) {
   if (job.state === "queued") status = "Waiting for a worker.";
   if (finished === total) status = "Putting the result together.";
   const cell = (run) =>
-    html`<span class=${run.state} title="${run.label}: ${run.state}, ${count(run.iterations, "iteration")}">
+    html`<span
+      class=${run.state}
+      title="${run.label}: ${run.state}, ${count(run.iterations, "iteration")}"
+    >
       <i style=${{ width: `${100 * share(run)}%` }} />
     </span>`;
   return html`<${Card} title="Progress" aside=${html`<b>${done}%</b>`}>
-    <div class="runs" role="progressbar" aria-label="All runs" aria-valuenow=${done}>${runs.map(cell)}</div>
+    <div class="runs" role="progressbar" aria-label="All runs" aria-valuenow=${done}>
+      ${runs.map(cell)}
+    </div>
     <p class="hint">
-      ${status} The first run chooses the panel${total > 1 ? ", and the others test that way of choosing" : ""}.
-      You may close this page meanwhile.
+      ${status} The first run chooses the
+      panel${total > 1 ? ", and the others test that way of choosing" : ""}. You may close this page
+      meanwhile.
     </p>
   <//>`;
 }

@@ -25,7 +25,9 @@ export function Result({ job, question }) {
     LEAKS.has(code) && html`<${Exclusions} job=${job} names=${columns} />`;
   return html`
     <${Notes} notes=${result.notes.filter(isDoubt)} remedy=${remedy} />
-    <div class="pair even"><${Panel} job=${job} result=${result} /><${Score} result=${result} /></div>
+    <div class="pair even">
+      <${Panel} job=${job} result=${result} /><${Score} result=${result} />
+    </div>
     <${Files} job=${job} result=${result} />
     <${Front} job=${job} result=${result} />
     <div class="pair">
@@ -45,21 +47,26 @@ export function Result({ job, question }) {
 function Exclusions({ job, names }) {
   const choices = names.slice(0, MAX_REMEDIES).map((name) => [name, [name]]);
   if (names.length > 1) choices.push([`all ${figure(names.length)}`, names]);
-  const button = ([text, excluded]) =>
-    html`<${RerunWithout} job=${job} names=${excluded}>Exclude <bdi>${text}</bdi> and run again<//>`;
+  function button([text, excluded]) {
+    const label = html`Exclude <bdi>${text}</bdi> and run again`;
+    return html`<${RerunWithout} job=${job} names=${excluded}>${label}<//>`;
+  }
   return html`<div class="row">${choices.map(button)}</div>`;
 }
 
 function Files({ job, result }) {
   const path = `jobs/${job.id}`;
-  const file = (route, extension, text) =>
-    html`<${Download} path="${path}/${route}" name="${jobTitle(job)} ${job.created_at.slice(0, 10)} ${route}.${extension}">${text}<//>`;
+  const stem = `${jobTitle(job)} ${job.created_at.slice(0, 10)}`;
+  const file = ([route, extension, text]) =>
+    html`<${Download} path="${path}/${route}" name="${stem} ${route}.${extension}">${text}<//>`;
+  const files = [
+    ["report", "html", "Save the report"],
+    ["data", "csv", "Panel data (CSV)"],
+    (result.validation || result.holdout) && ["predictions", "csv", "Predictions (CSV)"],
+    ["model", "json", "Model (JSON)"],
+  ];
   return html`<div class="row files">
-    <${OpenReport} path=${path} />
-    ${file("report", "html", "Save the report")}
-    ${file("data", "csv", "Panel data (CSV)")}
-    ${(result.validation || result.holdout) && file("predictions", "csv", "Predictions (CSV)")}
-    ${file("model", "json", "Model (JSON)")}
+    <${OpenReport} path=${path} />${files.filter(Boolean).map(file)}
   </div>`;
 }
 
@@ -71,9 +78,8 @@ function Decisions({ result: { rows, notes, left_out: leftOut } }) {
   return html`<${Card} title="What was done">
     <p>The job used ${figure(rows.used)} of ${count(rows.total, "row")}.</p>
     <${Notes} notes=${notes.filter((note) => !isDoubt(note))} />
-    ${
-      leftOut.length > 0 &&
-      html`<h3>Columns left out</h3><dl>${[...Map.groupBy(leftOut, (column) => column.reason)].map(reason)}</dl>`
-    }
+    ${leftOut.length > 0 &&
+    html`<h3>Columns left out</h3>
+      <dl>${[...Map.groupBy(leftOut, (column) => column.reason)].map(reason)}</dl>`}
   <//>`;
 }

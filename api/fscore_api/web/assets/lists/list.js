@@ -46,8 +46,12 @@ export function List({ collection, filter, keep = () => true, onPick, onOpen }) 
       <${Tag} class="entry" tabindex=${item === (current ?? items[0]) ? 0 : -1} ...${behaviour}>
         <bdi class="title" title=${title}>${title}</bdi>
         ${alertOf(item) && html`<${Badge} state=${alertOf(item)} />`}
-        ${details.filter(Boolean).map((line) => html`<small><bdi title=${line}>${line}</bdi></small>`)}
-        <small class="place">${place && html`<bdi>${place(item)}</bdi>`}<span>${when(item.created_at)}</span></small>
+        ${details
+          .filter(Boolean)
+          .map((line) => html`<small><bdi title=${line}>${line}</bdi></small>`)}
+        <small class="place">
+          ${place && html`<bdi>${place(item)}</bdi>`}<span>${when(item.created_at)}</span>
+        </small>
       <//>
     </li>`;
   }
@@ -56,13 +60,16 @@ export function List({ collection, filter, keep = () => true, onPick, onOpen }) 
     <${SearchBox} label="Search ${plural}" value=${typed} onChange=${setTyped} />
     <div class="entries" key=${answer.data?.search}>
       <${Waiting} answer=${answer} />
-      <ul>${items.map(entry)}</ul>
-      ${
-        answer.data &&
-        !items.length &&
-        html`<p class="empty">${answer.data.search ? `No ${plural} match.` : `No ${plural} yet.`}</p>`
-      }
-      ${answer.data?.next && html`<button type="button" class="link" onClick=${older}>Show older</button>`}
+      <ul>
+        ${items.map(entry)}
+      </ul>
+      ${answer.data &&
+      !items.length &&
+      html`<p class="empty">
+        ${answer.data.search ? `No ${plural} match.` : `No ${plural} yet.`}
+      </p>`}
+      ${answer.data?.next &&
+      html`<button type="button" class="link" onClick=${older}>Show older</button>`}
     </div>
   </div>`;
 }

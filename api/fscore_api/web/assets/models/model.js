@@ -8,9 +8,9 @@ import { mayWrite } from "../service/session.js";
 import { useAction } from "../ui/actions.js";
 import { Amount, Choice, Text } from "../ui/controls.js";
 import { Form, Submit } from "../ui/form.js";
-import { significant, when } from "../ui/format.js";
+import { when } from "../ui/format.js";
 import { Absent, Card, Screen, Waiting } from "../ui/screen.js";
-import { html, useState } from "../ui/view.js";
+import { html, useLayoutEffect, useRef, useState } from "../ui/view.js";
 import { Delete } from "../work/deletion.js";
 import { Prediction } from "./prediction.js";
 
@@ -22,12 +22,10 @@ export function ModelScreen({ id }) {
 
   const actions = html`
     <${Download} path="${path}/file" name="${modelTitle(model)}.json">Model (JSON)<//>
-    ${
-      mayWrite() &&
-      html`<${Delete} noun="model" path=${path}>
+    ${mayWrite() &&
+    html`<${Delete} noun="model" path=${path}>
       <p>Its evaluations go with it, and programs that score with it will stop working.</p>
-    <//>`
-    }
+    <//>`}
   `;
   const facts = [
     `Predicts ${model.target}`,
@@ -55,9 +53,17 @@ function Patient({ path, model, inputs }) {
   const action = useAction(score, setScored);
   // A risk beside other values than its own could be taken for theirs.
   const current = scored?.values === values ? scored : null;
+  const outcome = useRef(null);
+  useLayoutEffect(() => {
+    if (scored)
+      outcome.current.querySelector(".score, .notes")?.scrollIntoView({ block: "nearest" });
+  }, [scored]);
 
   return html`<div class="pair">
-    <${Card} title="Score a patient" hint="Leave a box empty if it was not measured. No value is stored.">
+    <${Card}
+      title="Score a patient"
+      hint="Leave a box empty if it was not measured. No value is stored."
+    >
       <${Form} values=${values} onChange=${setValues} action=${action}>
         <div class="fields">${inputs.map(inputField)}</div>
         <div class="row">
@@ -66,12 +72,12 @@ function Patient({ path, model, inputs }) {
         </div>
       <//>
     <//>
-    <div aria-live="polite">
-      ${
-        current
-          ? html`<${Prediction} model=${model} row=${current.row} answer=${current.answer} />`
-          : html`<p class="card empty">The prediction, and how each column moved it, will be shown here.</p>`
-      }
+    <div ref=${outcome} aria-live="polite">
+      ${current
+        ? html`<${Prediction} model=${model} row=${current.row} answer=${current.answer} />`
+        : html`<p class="card empty">
+            The prediction, and how each column moved it, will be shown here.
+          </p>`}
     </div>
   </div>`;
 }
@@ -83,7 +89,10 @@ function inputField({ name, kind, unit, levels, median }, at) {
   };
   if (kind === "date") return html`<${Text} type="date" ...${field} />`;
   if (kind === "categorical") {
-    return html`<${Choice} choices=${[["", "not known"], ...levels.toSorted(), ["(other)", "another value"]]} ...${field} />`;
+    return html`<${Choice}
+      choices=${[["", "not known"], ...levels.toSorted(), ["(other)", "another value"]]}
+      ...${field}
+    />`;
   }
-  return html`<${Amount} hint=${median !== null && `The median was ${significant(median)}.`} ...${field} />`;
+  return html`<${Amount} hint=${median !== null && `The median was ${median}.`} ...${field} />`;
 }

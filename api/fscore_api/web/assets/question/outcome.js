@@ -41,7 +41,13 @@ export function Outcome({ table }) {
   return html`<${Card} title="What to predict">
     <div class="fields">
       <${Field} group wide name="task" label="Kind of outcome">
-        ${() => html`<${Ticks} type="radio" choices=${TASKS} chosen=${[task]} onChange=${(picked) => set(becoming(picked))} />`}
+        ${() =>
+          html`<${Ticks}
+            type="radio"
+            choices=${TASKS}
+            chosen=${[task]}
+            onChange=${(picked) => set(becoming(picked))}
+          />`}
       <//>
       <${ColumnChoice}
         name="target"
@@ -67,7 +73,7 @@ function FollowUp({ table }) {
       suits=${(column) => column.kind === "numeric" || column.whole}
       table=${table}
     />
-    <${Amount} name="horizon" placeholder="automatic" hint="Risks are by this time, in the same unit." />
+    <${Amount} name="horizon" placeholder="automatic" hint="Risks are given by this time." />
   `;
 }
 
@@ -80,7 +86,8 @@ function Positives({ column, task }) {
         : "With none, fscore takes the one that reads as yes, or else the rarer.",
   };
   return html`<${Field} group wide name="positive_label" hint=${hints[task]}>
-    ${(chosen, onChange) => html`<${Values} label="Values to predict" ...${{ column, chosen, onChange }} />`}
+    ${(chosen, onChange) =>
+      html`<${Values} label="Values to predict" ...${{ column, chosen, onChange }} />`}
   <//>`;
 }
 
@@ -88,20 +95,22 @@ function Competing({ column }) {
   const { positive_label: events = [], competing } = useForm().values;
   if (column.distinct <= 2 && !competing) return null;
   const hint =
-    "Values that rule the event out, such as death from another cause. The rest are censored.";
+    "Values that rule the event out, such as death from another cause. " +
+    "The rest are censored. For an empty list, tick “None competes”.";
   return html`<${Field} group wide name="competing" hint=${hint}>
-    ${(chosen, set) => html`<div class="row">
-      <${Values}
-        label="Competing events"
-        omit=${events.map(String)}
-        onChange=${(picked) => set(picked.length ? picked : undefined)}
-        ...${{ column, chosen }}
-      />
-      <${Ticks}
-        choices=${[["none", "None competes"]]}
-        chosen=${chosen?.length === 0 ? ["none"] : []}
-        onChange=${(ticked) => set(ticked.length ? [] : undefined)}
-      />
-    </div>`}
+    ${(chosen, set) =>
+      html`<div class="row">
+        <${Values}
+          label="Competing events"
+          omit=${events.map(String)}
+          onChange=${(picked) => set(picked.length ? picked : undefined)}
+          ...${{ column, chosen }}
+        />
+        <${Ticks}
+          choices=${[["none", "None competes"]]}
+          chosen=${chosen?.length === 0 ? ["none"] : []}
+          onChange=${(ticked) => set(ticked.length ? [] : undefined)}
+        />
+      </div>`}
   <//>`;
 }

@@ -36,7 +36,11 @@ export function ColumnChoice({
           value=${shown}
           onInput=${(event) => (onPick ?? set)(read(event.target.value))}
         />
-        <${Suggestions} id=${list} names=${[...others.map(([, text]) => text), ...names]} typed=${shown} />`;
+        <${Suggestions}
+          id=${list}
+          names=${[...others.map(([, text]) => text), ...names]}
+          typed=${shown}
+        />`;
     }}
   <//>`;
 }
@@ -50,7 +54,10 @@ export function ColumnTokens({ table, placeholder = "Type a name", ...field }) {
   }
   return html`<${Field} ...${field}>
     ${(tokens, onChange, attributes) =>
-      html`<${Tokens} names=${columnNames(table)} ...${{ tokens, onChange, detail, placeholder, ...attributes }} />`}
+      html`<${Tokens}
+        names=${columnNames(table)}
+        ...${{ tokens, onChange, detail, placeholder, ...attributes }}
+      />`}
   <//>`;
 }
 
@@ -60,7 +67,12 @@ export function Values({ column, chosen = [], onChange, label, orMissing, omit =
   const rows = new Map(Object.entries(column?.levels ?? {}));
   if (!rows.size || rows.size > MAX_TICKS) {
     const names = [...rows.keys()];
-    return html`<${Tokens} tokens=${texts} placeholder="Type a value" aria-label=${label} ...${{ names, onChange }} />`;
+    return html`<${Tokens}
+      tokens=${texts}
+      placeholder="Type a value"
+      aria-label=${label}
+      ...${{ names, onChange }}
+    />`;
   }
   if (orMissing && column.missing) rows.set("", column.missing);
   const offered = [...rows.keys()].filter((level) => !omit.includes(level));
@@ -88,11 +100,23 @@ export function ValueRules({ table, name, orMissing, ...field }) {
         onChange=${(picked) => set({ [name]: { ...rules, [column]: picked } })}
         ...${{ chosen, orMissing }}
       />
-      <button type="button" class="icon" aria-label="Remove ${column}" onClick=${() => set({ [name]: without(rules, column) })}>×</button>
+      <button
+        type="button"
+        class="icon"
+        aria-label="Remove ${column}"
+        onClick=${() => set({ [name]: without(rules, column) })}
+      >
+        ×
+      </button>
     </div>`;
   return html`<${Field} group wide name=${name} ...${field}>
     ${() => html`
-      <${Tokens} names=${columnNames(table)} onChange=${add} placeholder="Add a column" aria-label="Add a column" />
+      <${Tokens}
+        names=${columnNames(table)}
+        onChange=${add}
+        placeholder="Add a column"
+        aria-label="Add a column"
+      />
       ${Object.entries(rules).map(rule)}
     `}
   <//>`;

@@ -54,6 +54,7 @@ function QuestionForm({ table, name, recent, source }) {
     () => rolesOf(table, draft),
     [target, time, group, site, holdout?.column, exclude, require, include, kinds],
   );
+  const origin = source && html`<a href="#jobs/${source.id}">${jobTitle(source)}</a>`;
   const forStudy = useRef(false);
 
   async function start() {
@@ -75,17 +76,27 @@ function QuestionForm({ table, name, recent, source }) {
     action.run();
   };
 
-  return html`<${Form} class="question" values=${draft} onChange=${change} action=${{ ...action, run: run(false) }}>
+  return html`<${Form}
+    class="question"
+    values=${draft}
+    onChange=${change}
+    action=${{ ...action, run: run(false) }}
+  >
     <div class="toolbar">
       <small>
-        ${
-          source && !recall(name)
-            ? html`This is the question of <a href="#jobs/${source.id}">${jobTitle(source)}</a>, ${when(source.created_at)}.`
-            : "This tab remembers the form as you fill it in."
-        }
+        ${source && !recall(name)
+          ? html`This is the question of ${origin}, ${when(source.created_at)}.`
+          : "This tab remembers the form as you fill it in."}
       </small>
-      <${Picker} class="link" label="Copy a job's question" collection="jobs" onPick=${(job) => change(() => draftOf(job.spec, table))} />
-      <button type="button" class="link" onClick=${() => change(() => BLANK)}>Clear the form</button>
+      <${Picker}
+        class="link"
+        label="Copy a job's question"
+        collection="jobs"
+        onPick=${(job) => change(() => draftOf(job.spec, table))}
+      />
+      <button type="button" class="link" onClick=${() => change(() => BLANK)}>
+        Clear the form
+      </button>
     </div>
     <div>
       <${Outcome} table=${table} />

@@ -18,7 +18,8 @@ export function Size() {
     <div class="fields">
       <${Amount} name="max_features" placeholder="automatic" />
       <${Amount} name="min_features" placeholder="1" />
-      ${!(isBlank(costs) && isBlank(budget)) && html`<${Amount} name="max_cost" placeholder="no limit" />`}
+      ${!(isBlank(costs) && isBlank(budget)) &&
+      html`<${Amount} name="max_cost" placeholder="no limit" />`}
     </div>
   <//>`;
 }
@@ -54,6 +55,9 @@ function Variant({ field, names }) {
       shown=${chosen}
       onPick=${(name) => set({ [field]: name ? { name } : undefined })}
     />
-    ${parameters.map(([name, property]) => html`<${Described} key=${name} name="${field}.${name}" property=${property} />`)}
+    ${parameters.map(
+      ([name, property]) =>
+        html`<${Described} key=${name} name="${field}.${name}" property=${property} />`,
+    )}
   </div>`;
 }

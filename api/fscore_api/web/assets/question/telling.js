@@ -13,8 +13,10 @@ export const tableTitle = (name) => name || "Unnamed table";
 export const jobTitle = ({ spec }) => spec.name || `Predicting ${spec.target}`;
 
 /** What most often tells a job from the one before it. */
-export function digest({ exclude, max_features: most, min_features: fewest, algorithm, holdout }) {
+export function digest(spec) {
+  const { exclude, include, max_features: most, min_features: fewest, algorithm, holdout } = spec;
   const parts = [
+    include && `only ${listing(include, 2)}`,
     exclude.length > 0 && `without ${listing(exclude.toReversed(), 2)}`,
     most && `${most === fewest ? "" : "up to "}${count(most, "column")}`,
     algorithm.name !== "auto" && algorithm.name,
@@ -73,7 +75,8 @@ export function fieldsOf(...specs) {
 
 export function Told({ spec, children }) {
   const line = (field) =>
-    html`<dt>${labelOf(field)}</dt><dd><bdi>${told(field, spec[field])}</bdi></dd>`;
+    html`<dt>${labelOf(field)}</dt>
+      <dd><bdi>${told(field, spec[field])}</bdi></dd>`;
   return html`<dl>${fieldsOf(spec).map(line)}${children}</dl>`;
 }
 

@@ -31,7 +31,10 @@ const THRESHOLD_LABELS = {
 
 export function Validation({ table }) {
   const { task } = useForm().values;
-  return html`<${Card} title="How to test it" hint="The whole selection is repeated in folds, and scored on patients that it did not see.">
+  return html`<${Card}
+    title="How to test it"
+    hint="The whole selection is repeated in folds, and scored on patients that it did not see."
+  >
     <${Holdout} table=${table} />
     ${task !== "regression" && html`<${Threshold} />`}
     <div class="fields">
@@ -52,10 +55,16 @@ function Holdout({ table }) {
   const { by = "", column } = values.holdout ?? {};
   const pickColumn = (picked) => set({ holdout: { by, column: picked } });
   const suits = (each) => (by === "since" ? each.kind === "date" : each.distinct > 1);
-  const other = (id, setId) => html`<div class="row">
-    ${id && html`<${TableLink} key=${id} id=${id} />`}
-    <${Picker} label="Choose a table" collection="datasets" keep=${(each) => each.id !== table.id} onPick=${(each) => setId(each.id)} />
-  </div>`;
+  const other = (id, setId) =>
+    html`<div class="row">
+      ${id && html`<${TableLink} key=${id} id=${id} />`}
+      <${Picker}
+        label="Choose a table"
+        collection="datasets"
+        keep=${(each) => each.id !== table.id}
+        onPick=${(each) => setId(each.id)}
+      />
+    </div>`;
   return html`<div class="fields">
     <${Choice}
       name="holdout"
@@ -64,32 +73,56 @@ function Holdout({ table }) {
       shown=${by}
       onPick=${(picked) => set({ holdout: picked ? { by: picked } : undefined })}
     />
-    ${
-      (by === "values" || by === "since") &&
-      html`<${ColumnChoice} key=${by} name="holdout.column" label="Hold-out column" none="choose a column" onPick=${pickColumn} ...${{ table, suits }} />`
-    }
-    ${by === "since" && html`<${Text} type="date" name="holdout.since" label="First day held out" />`}
-    ${
-      by === "values" &&
-      column &&
-      html`<${Field} group wide name="holdout.values" label="Values to hold out">
-      ${(chosen, onChange) => html`<${Values} column=${columnNamed(table, column)} label="Values to hold out" ...${{ chosen, onChange }} />`}
-    <//>`
-    }
-    ${by === "dataset_id" && html`<${Field} group name="holdout.dataset_id" label="Hold-out table">${other}<//>`}
+    ${(by === "values" || by === "since") &&
+    html`<${ColumnChoice}
+      key=${by}
+      name="holdout.column"
+      label="Hold-out column"
+      none="choose a column"
+      onPick=${pickColumn}
+      ...${{ table, suits }}
+    />`}
+    ${by === "since" &&
+    html`<${Text} type="date" name="holdout.since" label="First day held out" />`}
+    ${by === "values" &&
+    column &&
+    html`<${Field} group wide name="holdout.values" label="Values to hold out">
+      ${(chosen, onChange) =>
+        html`<${Values}
+          column=${columnNamed(table, column)}
+          label="Values to hold out"
+          ...${{ chosen, onChange }}
+        />`}
+    <//>`}
+    ${by === "dataset_id" &&
+    html`<${Field} group name="holdout.dataset_id" label="Hold-out table">${other}<//>`}
   </div>`;
 }
 
 function Threshold() {
   const { threshold_by: by } = useForm().values;
   return html`<div class="fields">
-    <${Choice} name="threshold_by" label="Threshold" choices=${THRESHOLDS} hint="Where a patient is flagged." />
-    ${by && html`<${Amount} name="threshold" label=${THRESHOLD_LABELS[by]} placeholder="between 0 and 1" />`}
+    <${Choice}
+      name="threshold_by"
+      label="Threshold"
+      choices=${THRESHOLDS}
+      hint="Where a patient is flagged."
+    />
+    ${by &&
+    html`<${Amount}
+      name="threshold"
+      label=${THRESHOLD_LABELS[by]}
+      placeholder="between 0 and 1"
+    />`}
   </div>`;
 }
 
 export function Rows({ table }) {
-  return html`<${More} class="card" title="Patients and rows" fields=${["group", "drop_rows", "missing_values"]}>
+  return html`<${More}
+    class="card"
+    title="Patients and rows"
+    fields=${["group", "drop_rows", "missing_values"]}
+  >
     <div class="fields">
       <${ColumnChoice}
         name="group"
@@ -99,11 +132,16 @@ export function Rows({ table }) {
         suits=${(column) => column.whole || column.kind !== "numeric"}
         table=${table}
       />
-      <${ValueRules} orMissing name="drop_rows" table=${table} hint="Rows with one of these values are not used." />
+      <${ValueRules}
+        orMissing
+        name="drop_rows"
+        table=${table}
+        hint="Rows with one of these values are not used."
+      />
       <${ValueRules}
         name="missing_values"
         table=${table}
-        hint="Values that stand for no measurement. Codes such as 999 are found by themselves, except in a column that is listed here."
+        hint="Codes such as 999 are found by themselves, except in the columns listed here."
       />
     </div>
   <//>`;

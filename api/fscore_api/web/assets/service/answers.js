@@ -3,6 +3,7 @@
 import { useLayoutEffect, useState } from "../ui/view.js";
 import { call } from "./calls.js";
 
+const PATIENCE_MS = 120_000;
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 8000;
 
@@ -25,7 +26,7 @@ export function useAnswer(ask, inputs, repeat) {
 export const useResource = (path) => useAnswer((get) => get(path), [path]);
 
 async function follow(ask, repeat, signal, setAnswer) {
-  const get = (path) => call(path, { signal });
+  const get = (path) => call(path, { signal, timeout: PATIENCE_MS });
   let data;
   let retry = FIRST_RETRY_MS;
   while (!signal.aborted) {

@@ -29,8 +29,9 @@ export class Refusal extends Error {
  * Resolves once the whole answer has arrived. Unlike `fetch`, an XMLHttpRequest can tell how much
  * of an upload has been sent.
  */
-function exchange(path, { method = "GET", json, body, headers, as = "json", signal, onSent }) {
-  const request = Object.assign(new XMLHttpRequest(), { responseType: as });
+function exchange(path, options) {
+  const { method = "GET", json, body, headers, as = "json", timeout = 0, signal, onSent } = options;
+  const request = Object.assign(new XMLHttpRequest(), { responseType: as, timeout });
   request.open(method, new URL(path, ROOT));
   request.setRequestHeader("Authorization", `Bearer ${recall("key")}`);
   if (json) request.setRequestHeader("Content-Type", "application/json");

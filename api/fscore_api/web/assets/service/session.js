@@ -3,7 +3,7 @@
 import { words } from "../ui/format.js";
 import { Shared } from "../ui/view.js";
 import { call, Refusal, rejection } from "./calls.js";
-import { forgetAll, remember } from "./memory.js";
+import { forgetAll, recall, remember } from "./memory.js";
 
 export const session = new Shared(null);
 
@@ -17,6 +17,9 @@ export async function signIn(typed) {
   remember("key", key);
   const paths = ["key", "openapi.json", "assets/vocabulary.json"];
   const [own, openapi, vocabulary] = await Promise.all(paths.map((path) => call(path)));
+  if (own.project !== (recall("project") ?? own.project)) forgetAll();
+  remember("key", key);
+  remember("project", own.project);
   rejection.set(null);
   session.set({ key: own, schemas: openapi.components.schemas, ...vocabulary });
 }

@@ -29,6 +29,7 @@ export function StudyForm() {
   const described = (name) => html`<${Described} name=${name} property=${properties[name]} />`;
   const automatic = (choices) => [["", "automatic"], ...choices];
   const metrics = new Set(Object.values(session.value.tasks).flatMap((task) => task.metrics));
+  const algorithms = listing(draft.algorithms, 20) || "The protocol's own algorithms";
   const add = (job) =>
     change((old) => withQuestion(old, stated(job.spec), job.dataset_id, job.dataset_name));
 
@@ -36,31 +37,60 @@ export function StudyForm() {
     <${Form} class="question" values=${draft} onChange=${change} action=${action}>
       <div>
         <${Card} title="What to compare them on">
-          <${Field} group name="datasets" hint="A question brings its outcome, rows and columns. A study makes its own splits, and holds no rows out.">
+          <${Field}
+            group
+            name="datasets"
+            hint="A study makes its own splits, so a hold-out is used like the other rows."
+          >
             ${(datasets, set) => html`
-              ${datasets.map((entry) => html`<${Entry} entry=${entry} onRemove=${() => set(datasets.filter((each) => each !== entry))} />`)}
+              ${datasets.map(
+                (entry) =>
+                  html`<${Entry}
+                    entry=${entry}
+                    onRemove=${() => set(datasets.filter((each) => each !== entry))}
+                  />`,
+              )}
               <div><${Picker} label="Add a job's question" collection="jobs" onPick=${add} /></div>
             `}
           <//>
         <//>
         <${Card} title="Which to compare">
-          <${Field} group name="algorithms" hint="The first that you tick is tested against each of the others. Simple baselines run beside them.">
+          <${Field}
+            group
+            name="algorithms"
+            hint="The first that you tick is tested against the others. Baselines run too."
+          >
             ${(chosen, onChange) =>
-              html`<${Ticks} choices=${[...variantsOf("algorithm").keys()].map((name) => [name, name])} ...${{ chosen, onChange }} />`}
+              html`<${Ticks}
+                choices=${[...variantsOf("algorithm").keys()].map((name) => [name, name])}
+                ...${{ chosen, onChange }}
+              />`}
           <//>
           <div class="fields">${["runs", "max_features"].map(described)}</div>
         <//>
-        <${More} class="card" title="Protocol, model and metric" fields=${["classifier", "metric", ...SETTINGS]}>
+        <${More}
+          class="card"
+          title="Protocol, model and metric"
+          fields=${["classifier", "metric", ...SETTINGS]}
+        >
           <div class="fields">
-            <${Choice} name="classifier" choices=${automatic([...variantsOf("classifier").keys()].filter((name) => name !== "auto"))} />
-            <${Choice} name="metric" choices=${automatic([...metrics].map((name) => [name, metricTitle(name)]))} />
+            <${Choice}
+              name="classifier"
+              choices=${automatic(
+                [...variantsOf("classifier").keys()].filter((name) => name !== "auto"),
+              )}
+            />
+            <${Choice}
+              name="metric"
+              choices=${automatic([...metrics].map((name) => [name, metricTitle(name)]))}
+            />
             ${SETTINGS.map(described)}
           </div>
         <//>
       </div>
       <section class="card summary" aria-label="Summary">
         <h2>The study</h2>
-        <p>${listing(draft.algorithms, 20) || "The protocol's own algorithms"}, on ${count(draft.datasets.length, "question")}.</p>
+        <p>${algorithms}, on ${count(draft.datasets.length, "question")}.</p>
         <${Submit}>Start the study<//>
       </section>
     <//>
@@ -73,6 +103,14 @@ export function Entry({ entry: { dataset_id: id, ...question }, onRemove }) {
       <a href="#datasets/${id}"><bdi>${question.name}</bdi></a>
       <${Told} spec=${stated(question)} />
     </div>
-    ${onRemove && html`<button type="button" class="icon" aria-label="Remove ${question.name}" onClick=${onRemove}>×</button>`}
+    ${onRemove &&
+    html`<button
+      type="button"
+      class="icon"
+      aria-label="Remove ${question.name}"
+      onClick=${onRemove}
+    >
+      ×
+    </button>`}
   </div>`;
 }

@@ -34,15 +34,15 @@ export function StudyScreen({ id }) {
   >
     <${Waiting} answer=${answer} />
     <${Failure} work=${study} />
-    ${
-      !hasEnded(study) &&
-      html`<${Card} title="Progress">
+    ${!hasEnded(study) &&
+    html`<${Card} title="Progress">
       <progress aria-label="All runs" value=${progress.finished / progress.runs} />
       <p class="hint">${figure(progress.finished)} of ${count(progress.runs, "run")} finished.</p>
-    <//>`
-    }
+    <//>`}
     ${state === "succeeded" && html`<${Result} study=${study} path=${path} />`}
-    <${Card} title="The questions">${spec.datasets.map((entry) => html`<${Entry} entry=${entry} />`)}<//>
+    <${Card} title="The questions">
+      ${spec.datasets.map((entry) => html`<${Entry} entry=${entry} />`)}
+    <//>
   <//>`;
 }
 
@@ -56,7 +56,8 @@ function Result({ study, path }) {
     html`<${Scores} dataset=${dataset} summaries=${own} metric=${spec.metric} />`;
   return html`
     <${Notes} notes=${notes.filter(isDoubt)} />
-    ${comparisons.length > 0 && html`<${Ranking} comparisons=${comparisons} metric=${spec.metric} />`}
+    ${comparisons.length > 0 &&
+    html`<${Ranking} comparisons=${comparisons} metric=${spec.metric} />`}
     <div class="row files">
       <${OpenReport} path=${path} />
       <${Download} path="${path}/report" name="${name} report.html">Save the report<//>
@@ -84,15 +85,16 @@ function Ranking({ comparisons, metric }) {
     hint="${title.replace(/\.?$/, ".")} Wins, ties and losses count tables."
     aside=${html`<${Select} aria-label="Rank by" choices=${choices} value=${at} onPick=${setAt} />`}
   >
-    <${Grid} label="Ranking" columns=${["Algorithm", "#Mean rank", "#Wins", "#Ties", "#Losses"]}>${standings.map(row)}<//>
-    <p class="hint">
-      ${
-        friedman.reason ??
-        `Friedman's test gives p = ${significant(friedman.p_value)}. Mean ranks at least ${significant(friedman.critical_difference)} apart differ at the 5% level.`
-      }
-    </p>
+    <${Grid} label="Ranking" columns=${["Algorithm", "#Mean rank", "#Wins", "#Ties", "#Losses"]}>
+      ${standings.map(row)}
+    <//>
+    <p class="hint">${friedman.reason ?? verdictOf(friedman)}</p>
   <//>`;
 }
+
+const verdictOf = ({ p_value: p, critical_difference: apart }) =>
+  `Friedman's test gives p = ${significant(p)}. ` +
+  `Mean ranks at least ${significant(apart)} apart differ at the 5% level.`;
 
 function Scores({ dataset, summaries, metric }) {
   const row = ({ algorithm, baseline, score: { mean, sd }, size, stability }) => ({
@@ -101,7 +103,8 @@ function Scores({ dataset, summaries, metric }) {
     strong: !baseline,
     score: mean,
     interval: sd === null ? null : [mean - sd, mean + sd],
-    cells: html`<td class="n">${figure(size.mean)}</td><td class="n">${score(stability)}</td>`,
+    cells: html`<td class="n">${figure(size.mean)}</td>
+      <td class="n">${score(stability)}</td>`,
   });
   return html`<${Card} title=${html`<bdi>${dataset}</bdi>`}>
     <${Estimates}

@@ -32,16 +32,13 @@ export function ReadFields({ format, sheets = [] }) {
   const applies = (...formats) => !format || formats.includes(format);
   return html`<div class="fields">
     ${sheets.length > 0 && html`<${Choice} name="sheet" choices=${orAutomatic(sheets)} />`}
-    ${
-      applies("csv") &&
-      html`<${Choice} name="delimiter" choices=${orAutomatic(Object.entries(DELIMITERS))} />`
-    }
+    ${applies("csv") &&
+    html`<${Choice} name="delimiter" choices=${orAutomatic(Object.entries(DELIMITERS))} />`}
     <${Choice} name="decimal" choices=${orAutomatic(Object.entries(MARKS))} />
-    ${applies("csv", "xlsx", "xls") && html`<${Amount} name="header_row" placeholder="automatic" />`}
-    ${
-      applies("csv", "arff", "sav", "dta", "sas7bdat", "xpt") &&
-      html`<${Text} name="encoding" placeholder="automatic" hint="Such as utf-8 or cp1252." />`
-    }
+    ${applies("csv", "xlsx", "xls") &&
+    html`<${Amount} name="header_row" placeholder="automatic" />`}
+    ${applies("csv", "arff", "sav", "dta", "sas7bdat", "xpt") &&
+    html`<${Text} name="encoding" placeholder="automatic" hint="Such as utf-8 or cp1252." />`}
     <${Choice} name="transpose" choices=${LAYOUTS} />
   </div>`;
 }

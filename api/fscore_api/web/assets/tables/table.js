@@ -2,7 +2,7 @@
 
 import { studyTitle, tableSize } from "../lists/entries.js";
 import { List } from "../lists/list.js";
-import { ColumnTable } from "../question/columns.js";
+import { ColumnTable } from "../question/column-table.js";
 import { carryDraft, Question } from "../question/question.js";
 import { jobTitle, tableTitle } from "../question/telling.js";
 import { useAnswer, useResource } from "../service/answers.js";
@@ -41,7 +41,8 @@ export function TableScreen({ id, tab, from }) {
       <a href="#${path}" aria-current=${!tab}>${mayWrite() ? "Question" : "Columns"}</a>
       <a href="#${path}/jobs" aria-current=${Boolean(tab)}>Its jobs</a>
     </div>
-    ${tab && html`<div class="card"><${List} collection="jobs" filter=${{ dataset_id: id }} /></div>`}
+    ${tab &&
+    html`<div class="card"><${List} collection="jobs" filter=${{ dataset_id: id }} /></div>`}
     ${!tab && mayWrite() && html`<${Question} table=${table} from=${from} />`}
     ${!tab && !mayWrite() && html`<${Card} title="Columns"><${ColumnTable} table=${table} /><//>`}
   <//>`;
@@ -85,11 +86,18 @@ function Dependents({ id }) {
   const kind = ([amount, one, many, items, title]) =>
     html`<li>
       <b>${count(amount, one, many)}</b>
-      ${items.map((item) => html`<div><bdi>${title(item)}</bdi> <small>${when(item.created_at)}</small></div>`)}
-      ${items.length > 0 && amount > items.length && html`<div>and ${figure(amount - items.length)} more</div>`}
+      ${items.map(
+        (item) =>
+          html`<div><bdi>${title(item)}</bdi> <small>${when(item.created_at)}</small></div>`,
+      )}
+      ${items.length > 0 &&
+      amount > items.length &&
+      html`<div>and ${figure(amount - items.length)} more</div>`}
     </li>`;
   return html`
     <p>All the work that reads it is deleted too. Models that were kept stay.</p>
-    <ul class="dependents">${kinds.map(kind)}</ul>
+    <ul class="dependents">
+      ${kinds.map(kind)}
+    </ul>
   `;
 }

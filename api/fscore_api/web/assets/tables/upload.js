@@ -9,6 +9,7 @@ import { address, go, Screen } from "../ui/screen.js";
 import { html, Shared } from "../ui/view.js";
 import { READ_OPTIONS, ReadFields } from "./reading.js";
 
+const FORMATS = "CSV, Excel, SPSS, Stata, SAS, Parquet or ARFF, also in a zip or gzip";
 const STEPS = [
   [
     "Upload",
@@ -70,14 +71,15 @@ async function store(file, signal) {
 export function Home() {
   const step = ([title, text]) => html`<li><b>${title}</b>${text}</li>`;
   return html`<${Screen} title="Which few columns predict the outcome?">
-    ${
-      mayWrite()
-        ? html`<${UploadForm} /><ol class="steps">${STEPS.map(step)}</ol>`
-        : html`<p>
-          This key is read-only. Open the project's tables, jobs and studies from the lists, or score
-          a patient with one of its models.
-        </p>`
-    }
+    ${mayWrite()
+      ? html`<${UploadForm} />
+          <ol class="steps">
+            ${STEPS.map(step)}
+          </ol>`
+      : html`<p>
+          This key is read-only. Open the project's tables, jobs and studies from the lists, or
+          score a patient with one of its models.
+        </p>`}
   <//>`;
 }
 
@@ -93,15 +95,13 @@ function UploadForm() {
   }
 
   return html`<${Form} class="card" values=${options} onChange=${edit} action=${action}>
-    ${
-      controller
-        ? html`<div class="drop"><${UploadProgress} /></div>`
-        : html`<label class="drop">
+    ${controller
+      ? html`<div class="drop"><${UploadProgress} /></div>`
+      : html`<label class="drop">
           <input type="file" onChange=${choose} />
           <b>Choose a table, or drop it here</b>
-          <span class="muted">CSV, Excel, SPSS, Stata, SAS, Parquet or ARFF, also in a zip or gzip</span>
-        </label>`
-    }
+          <span class="muted">${FORMATS}</span>
+        </label>`}
     <${More} title="How to read it" fields=${READ_OPTIONS}><${ReadFields} sheets=${sheets} /><//>
     ${error && html`<${Submit}>Send <bdi>${file.name}</bdi> again<//>`}
   <//>`;
@@ -115,6 +115,8 @@ export function UploadProgress() {
     <bdi class="title">${file.name}</bdi>
     <progress key=${reading} aria-label="Upload" ...${reading ? {} : { value: sent }} />
     <small>${reading ? "Reading the table…" : `${percent(sent)} sent`}</small>
-    <button type="button" class="link" onClick=${() => controller.abort()}>Cancel the upload</button>
+    <button type="button" class="link" onClick=${() => controller.abort()}>
+      ${reading ? "Stop waiting" : "Cancel the upload"}
+    </button>
   </div>`;
 }

@@ -9,7 +9,7 @@ import { html, useId, useLayoutEffect, useRef, useState } from "./view.js";
  */
 export function useAction(work, then) {
   const [state, setState] = useState({});
-  const own = useRef({}).current;
+  const own = Object.assign(useRef({}).current, { work });
   useLayoutEffect(() => () => (own.gone = true), []);
 
   async function run() {
@@ -17,7 +17,9 @@ export function useAction(work, then) {
     own.busy = true;
     setState({ busy: true });
     try {
-      const answer = await work();
+      // A password manager fills a form and sends it in one go, before it has been drawn again.
+      await Promise.resolve();
+      const answer = await own.work();
       setState({});
       if (!own.gone) then?.(answer);
     } catch (error) {

@@ -37,7 +37,12 @@ export function Select({ choices, value = "", onPick, ...attributes }) {
 export function Choice({ choices, shown, onPick, ...field }) {
   return html`<${Field} ...${field}>
     ${(value, set, attributes) =>
-      html`<${Select} choices=${choices} value=${shown ?? value} onPick=${onPick ?? set} ...${attributes} />`}
+      html`<${Select}
+        choices=${choices}
+        value=${shown ?? value}
+        onPick=${onPick ?? set}
+        ...${attributes}
+      />`}
   <//>`;
 }
 
@@ -118,17 +123,17 @@ export function Tokens({ tokens = [], onChange, names = [], detail, placeholder,
         class="icon"
         aria-label="Remove ${text}"
         onClick=${keepOnly(tokens.filter((each) => each !== text))}
-      >×</button>
+      >
+        ×
+      </button>
     </span>`;
   const hidden = tokens.length - MAX_TOKENS;
   return html`<div class="tokens">
-    ${
-      hidden > 0 &&
-      html`<span class="token">
+    ${hidden > 0 &&
+    html`<span class="token">
       ${figure(hidden)} others
       <button type="button" class="link" onClick=${keepOnly([])}>Remove all</button>
-    </span>`
-    }
+    </span>`}
     ${tokens.slice(-MAX_TOKENS).map(token)}
     <input
       key="input"

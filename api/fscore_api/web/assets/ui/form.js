@@ -80,12 +80,18 @@ export function Field({ name, label = labelOf(name), hint, group, wide, children
   <//>`;
 }
 
+// Leaving a box can add a line to the summary, which would move a button from under the pointer.
+const FOCUS_ON_RELEASE = {
+  onMouseDown: (event) => event.preventDefault(),
+  onClick: (event) => event.detail && event.currentTarget.focus(),
+};
+
 /** The button that sends the form, and below it why the last attempt was refused. */
-export function Submit({ children, class: look = "primary" }) {
+export function Submit({ children }) {
   const { faults, busy } = useForm();
   const [{ label, message } = {}] = faults;
   return html`<div class="submit">
-    <button class=${look} aria-disabled=${busy}>${children}</button>
+    <button class="primary" aria-disabled=${busy} ...${FOCUS_ON_RELEASE}>${children}</button>
     ${message && html`<p class="fault" role="alert">${label ? `Check “${label}”.` : message}</p>`}
   </div>`;
 }
@@ -94,7 +100,10 @@ export function Submit({ children, class: look = "primary" }) {
 export function More({ title, fields, children, class: extra }) {
   const { values } = useForm();
   const [open] = useState(() => fields.some((name) => !isBlank(values[name])));
-  return html`<details class=${extra} open=${open}><summary>${title}</summary>${children}</details>`;
+  return html`<details class=${extra} open=${open}>
+    <summary>${title}</summary>
+    ${children}
+  </details>`;
 }
 
 export const isBlank = (value) =>

@@ -9,8 +9,6 @@ export function notify(text, { failed = false, link } = {}) {
   notices.set([...notices.value.filter((each) => each.text !== text), { text, failed, link }]);
 }
 
-export const clearNotices = () => notices.set([]);
-
 export function Notices() {
   return html`<div class="notices" aria-live="polite">
     ${notices.use().map((notice) => html`<${Notice} key=${notice.text} notice=${notice} />`)}

@@ -21,7 +21,10 @@ export function Screen({ kind, title, badge, facts = [], actions, children }) {
     <header class="screen">
       <div>
         ${kind && html`<p class="eyebrow">${kind}</p>`}
-        <div class="row"><h1 ref=${heading} tabindex="-1"><bdi>${title}</bdi></h1>${badge}</div>
+        <div class="row">
+          <h1 ref=${heading} tabindex="-1"><bdi>${title}</bdi></h1>
+          ${badge}
+        </div>
         <p class="facts">${facts.filter(Boolean).map((fact) => html`<span>${fact}</span>`)}</p>
       </div>
       <div class="row">${actions}</div>
@@ -32,7 +35,10 @@ export function Screen({ kind, title, badge, facts = [], actions, children }) {
 
 export function Card({ title, hint, aside, children, class: extra = "" }) {
   return html`<section class="card ${extra}">
-    <div class="card-head"><h2>${title}</h2>${aside}</div>
+    <div class="card-head">
+      <h2>${title}</h2>
+      ${aside}
+    </div>
     ${hint && html`<p class="hint">${hint}</p>`} ${children}
   </section>`;
 }
@@ -70,8 +76,14 @@ export function Grid({ label, columns, children, class: extra }) {
   }
   return html`<div class="scroll" role="group" aria-label=${label} tabindex="0">
     <table class=${extra}>
-      <thead><tr>${columns.filter(Boolean).map(head)}</tr></thead>
-      <tbody>${children}</tbody>
+      <thead>
+        <tr>
+          ${columns.filter(Boolean).map(head)}
+        </tr>
+      </thead>
+      <tbody>
+        ${children}
+      </tbody>
     </table>
   </div>`;
 }

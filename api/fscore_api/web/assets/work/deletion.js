@@ -22,7 +22,9 @@ function Confirmation({ noun, path, then, close }) {
     ${error && html`<p class="fault" role="alert">${error.message}</p>`}
     <div class="row">
       <button type="button" onClick=${close}>Keep it</button>
-      <button type="button" class="danger" aria-disabled=${busy} onClick=${run}>Delete the ${noun}</button>
+      <button type="button" class="danger" aria-disabled=${busy} onClick=${run}>
+        Delete the ${noun}
+      </button>
     </div>
   `;
 }

@@ -23,20 +23,25 @@ export function Estimates({
   const at = (value) => 50 + (100 * (value - (low + high) / 2)) / span;
   const spreads = rows.some((row) => row.interval);
 
-  const row = (each) => html`<tr class=${each.strong ? "strong" : null}>
-    <th scope="row"><bdi>${each.label}</bdi>${each.detail && html`<small>${each.detail}</small>`}</th>
-    <td class="n">${score(each.score)}${each.interval && html`<small>${interval(each.interval)}</small>`}</td>
-    <td class="range" aria-hidden="true">
-      <div>
-        ${
-          each.interval &&
-          html`<i style=${{ left: `${at(each.interval[0])}%`, right: `${100 - at(each.interval[1])}%` }} />`
-        }
-        ${each.score != null && html`<b style=${{ left: `${at(each.score)}%` }} />`}
-      </div>
-    </td>
-    ${each.cells}
-  </tr>`;
+  const row = (each) =>
+    html`<tr class=${each.strong ? "strong" : null}>
+      <th scope="row">
+        <bdi>${each.label}</bdi>${each.detail && html`<small>${each.detail}</small>`}
+      </th>
+      <td class="n">
+        ${score(each.score)}${each.interval && html`<small>${interval(each.interval)}</small>`}
+      </td>
+      <td class="range" aria-hidden="true">
+        <div>
+          ${each.interval &&
+          html`<i
+            style=${{ left: `${at(each.interval[0])}%`, right: `${100 - at(each.interval[1])}%` }}
+          />`}
+          ${each.score != null && html`<b style=${{ left: `${at(each.score)}%` }} />`}
+        </div>
+      </td>
+      ${each.cells}
+    </tr>`;
   const columns = [first, `#${measure}`, `~${spreads ? spread : ""}`, ...others];
   return html`<${Grid} class="estimates" label=${label} columns=${columns}>${rows.map(row)}<//>`;
 }
