@@ -119,9 +119,15 @@ def _score_like_guessing(estimate: Estimate, assessment: Assessment) -> str | No
     if low > chance if metric.higher_is_better else high < chance:
         return None
     return (
-        f"{metric.name} cannot be told from chance: guessing scores {chance:z.3f}, and the "
+        f"{_named(metric)} cannot be told from chance: guessing scores {chance:z.3f}, and the "
         f"interval is {low:z.3f} to {high:z.3f}."
     )
+
+
+def _named(metric: Metric) -> str:
+    """Its title, within a sentence."""
+    plain = metric.name in ("balanced_accuracy", "accuracy", "average_precision")
+    return metric.title.lower() if plain else metric.title
 
 
 def _lead(assessment: Assessment) -> float:
@@ -137,7 +143,7 @@ def _drops(held: Assessment, validated: Assessment) -> Iterator[str]:
             above = score_interval(held, metric)[1] - after
             if before - after > np.hypot(below, above):
                 yield (
-                    f"From validation to hold-out, {metric.name} falls from {before:.3f} to "
+                    f"From validation to hold-out, {_named(metric)} falls from {before:.3f} to "
                     f"{after:.3f}."
                 )
 
@@ -150,7 +156,7 @@ def _later_drops(later: Assessment, expected: Estimate) -> Iterator[str]:
             above = score_interval(later, metric)[1] - after
             if before - after > above * np.sqrt(1 + len(later.y) / expected.rows):
                 yield (
-                    f"Since the model was made, {metric.name} has fallen from {before:.3f} to "
+                    f"Since the model was made, {_named(metric)} has fallen from {before:.3f} to "
                     f"{after:.3f}."
                 )
 

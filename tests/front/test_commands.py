@@ -1,6 +1,7 @@
 """`fscore select` and `fscore study`: options, output, files and errors."""
 
 import json
+import re
 import socket
 
 import pandas as pd
@@ -41,7 +42,9 @@ def test_here_and_on_a_server_it_gives_pythons_result_and_the_same_files(
         done = select(table, "--holdout", later, "--json", *outputs, *place, key=key)
         assert (done.exit_code, done.stderr) == (0, "")
         printed.append(json.loads(done.stdout))
-        saved.append([path.read_text().partition("<dt>Spec")[0] for path in paths.values()])
+        # Only a server's report names a job, and it may be in another time zone.
+        texts = (path.read_text().partition("<dt>Spec")[0] for path in paths.values())
+        saved.append([re.sub(r" *<span>Job .*\n|\d{4}-\d\d-\d\d", "", text) for text in texts])
     [job] = http.get("/jobs").json()["items"]
     assert printed == [expected, http.get(f"/jobs/{job['id']}/result").json()]
     assert printed[1] | {"provenance": None} == expected | {"provenance": None}

@@ -146,6 +146,15 @@ def test_a_fault_that_only_the_rows_show_fails_the_job_with_its_reason(api):
     assert status["error"]["detail"] in expect(api.get(f"{job}/result"), 409)["detail"]
 
 
+def test_a_named_job_by_site_with_a_site_held_out_and_an_aim(api):
+    fields = {"name": "重症 deaths", "site": "ward", "threshold": {"sensitivity": 0.9}}
+    fields |= {"holdout": {"column": "ward", "values": "surgical"}}
+    job = api.submit(api.upload(patients_csv(200)), QUICK | fields)
+    assert [site["level"] for site in api.result(job)["validation"]["sites"]] == ["icu", "medical"]
+    assert api.json(f"{job}/model")["threshold"] == api.result(job)["threshold"]
+    assert "utf-8''%E9%87%8D" in api.get(f"{job}/report").headers["Content-Disposition"]
+
+
 def test_a_study(api):
     datasets = [api.upload(patients_csv(seed=seed), f"ward-{seed}.csv") for seed in (0, 1)]
     study = api.start(
