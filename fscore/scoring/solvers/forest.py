@@ -16,6 +16,8 @@ from fscore.scoring.solvers.trees.state import Forest, Nodes
 _DRAWS_PER_ROW = 1.58
 """The mean number of times that a bootstrap draws a row that it draws at all: 1 / (1 - 1 / e)."""
 _TRIED_FOR_AMOUNTS = 1 / 3
+_MOST_TRIED_TO_RANK = 300
+"""A third of many thousand columns would make the ranking the slowest part of a job."""
 _NO_TALLIES = np.empty((0, 0), np.float32)
 
 
@@ -64,7 +66,9 @@ class BinnedDesign:
         That is Gini's for classes, and otherwise the variance of the response. Any split removes
         some by luck, so each is charged `luck` times its node's impurity.
         """
-        splits, counts, sums = self._nodes(self.forest(growth, rows, None), mask, rows, seed)
+        forest = self.forest(growth, rows, None)
+        share = min(forest.share_tried, _MOST_TRIED_TO_RANK / max(mask[self._owners].sum(), 1))
+        splits, counts, sums = self._nodes(forest._replace(share_tried=share), mask, rows, seed)
         if self._design.has_classes:
             draws = counts @ np.ones(self._counts)
             impurity = draws - np.square(counts, dtype=float) @ np.ones(self._counts) / draws
