@@ -29,16 +29,16 @@ def choose_cut(
     enough = min(max(wanted, forest.min_tried), len(columns))
     chosen, best, cut, tried = -1, 0, 0, 0
     while tried < enough or (not best and tried < len(columns)):
-        size, limit = 0, max(enough, tried + 1)
-        while size < GROUP and tried < limit:
-            pick = tried + draw(tree.stream, len(columns) - tried)
-            columns[tried], columns[pick] = columns[pick], columns[tried]
-            tree.group[size] = columns[tried]
-            size, tried = size + (tree.uncut_until[columns[tried]] <= start), tried + 1
-        group = tree.group[:size]
-        if size > 2:
+        group = columns[tried : tried + min(max(enough - tried, 1), GROUP)]
+        for place in range(tried, tried + len(group)):
+            pick = place + draw(tree.stream, len(columns) - place)
+            columns[place], columns[pick] = columns[pick], columns[place]
+        tried += len(group)
+        if tree.uncut_until[-1] > start:
+            group = tree.group[: _keep_cuttable(group, start, tree)]
+        if len(group) > 2:
             _count(forest, group, GROUP, sample, tree)
-        elif size:
+        elif len(group):
             _count(forest, group, 2, sample, tree)
         for slot, column in enumerate(group):
             vectors = (forest.levels[column] + LANES - 1) // LANES
@@ -47,7 +47,7 @@ def choose_cut(
             else:
                 key = _scan_classes(tree, slot, vectors, tree.counts[node], whole, forest.min_draws)
             if not key:
-                tree.uncut_until[column] = end
+                tree.uncut_until[column], tree.uncut_until[-1] = end, max(end, tree.uncut_until[-1])
             if key & -BINS > best:
                 chosen, best, cut = column, key & -BINS, ~key & BINS - 1
                 for c in range(len(tree.running)):
@@ -55,6 +55,16 @@ def choose_cut(
                     left = tree.running[c, cut // LANES, cut % LANES]
                     tree.counts[node + 1, c] = min(left, tree.counts[node, c])
     return chosen, cut
+
+
+@inlined
+def _keep_cuttable(group: Ints, start: int, tree: Tree) -> int:
+    """Copy the columns that may have a cut in this node to `tree.group`, and count them."""
+    size = 0
+    for column in group:
+        tree.group[size] = column
+        size += tree.uncut_until[column] <= start
+    return size
 
 
 @inlined

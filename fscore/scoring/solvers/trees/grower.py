@@ -29,7 +29,7 @@ def grow(
         np.empty(max(len(train), len(test)), np.int64),
         columns,
         np.empty(GROUP, np.int64),
-        np.zeros(len(forest.bins), np.int64),
+        np.zeros(len(forest.bins) + 1, np.int64),
         np.empty(1, np.int64),
         room.ravel(),
         room[:GROUP].reshape(classes, GROUP, vectors, LANES),

@@ -53,7 +53,8 @@ class Tree(NamedTuple):
     columns: Ints
     group: Ints
     uncut_until: Ints
-    """A column with no cut in a node has none below it. For each column, where that node ends."""
+    """A column with no cut in a node has none below it. For each column, where that node ends;
+    and last, the furthest of those ends."""
     passed: Ints
     """One number: the room that the samples of earlier trees took, which `uncut_until` counts."""
     cells: Ints
