@@ -161,8 +161,9 @@ class ModelSummary(Record):
     created_at: datetime
     target: str
     task: Task = "classification"
+    time: str | None = None
     horizon: float | None = None
-    """For survival, the time by which its risks are given."""
+    """For survival, the column of the follow-up time, and its value by which risks are given."""
     classifier: str
     metric: str
     validated_score: float | None

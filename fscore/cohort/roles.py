@@ -26,9 +26,10 @@ _WHY = {
     "not_included": "It is not named in `include`.",
     "follow_up": "It is the time to the event or to the end of follow-up, so it is not known in "
     "advance.",
-    "other_event": "It tells of an event during follow-up, so it is not known in advance.",
+    "other_event": "It seems to tell of an event during follow-up, which is not known in advance.",
+    "censoring": "It seems to say whether the target, a follow-up time, ended in an event.",
     "mirrors_target": "Its levels map one to one onto the classes.",
-    "from_target": "It was derived from the outcome, whose values it orders or cuts into ranges.",
+    "from_target": "It seems derived from the outcome, whose values it orders or cuts into ranges.",
 }
 
 

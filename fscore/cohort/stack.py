@@ -28,6 +28,11 @@ class Stack:
         self._categories: dict[str, tuple[Ints, list[str]]] = {}
         self._keys: dict[str, Key] = {}
 
+    @property
+    def each_table(self) -> list[Bools]:
+        source = np.repeat(np.arange(len(self.tables)), [t.profile.rows for t in self.tables])
+        return [source == at for at in range(len(self.tables))]
+
     def lacks(self, name: str) -> Bools:
         """The rows of the tables that have no such column."""
         lacking = [column is None for _, column in self._parts(name)]

@@ -17,6 +17,10 @@ from fscore.tables.table import Table
 class Columns(Protocol):
     """The rows of a job's table, and then those of its hold-out table."""
 
+    @property
+    def each_table(self) -> list[Bools]:
+        """The rows of each."""
+
     def categories(self, name: str) -> tuple[Ints, list[str]]: ...
 
     def amounts(

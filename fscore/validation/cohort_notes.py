@@ -101,7 +101,6 @@ def _patient_notes(cohort: Cohort, spec: Spec) -> Iterator[Note]:
 
 
 def _value_notes(cohort: Cohort) -> Iterator[Note]:
-    target = cohort.target.name
     yield from cohort.target.decisions(cohort.training.table, cohort.training.rows)
     for name, unknown in cohort.flow.unknown.items():
         if unknown:
@@ -118,22 +117,39 @@ def _value_notes(cohort: Cohort) -> Iterator[Note]:
             f"measured: {', '.join(named[:MAX_NAMED])}{more}. Set `missing_values` to change that."
         )
         yield info("missing_codes", message, *found)
+    yield from _outcome_notes(cohort)
+
+
+def _outcome_notes(cohort: Cohort) -> Iterator[Note]:
+    target = cohort.target.name
+    indicators = [column.name for column in cohort.left_out if column.reason == "censoring"]
     if times := cohort.follow_up:
         message = (
             f"{target!r} looks like an event indicator, with its follow-up time in "
             f"{listing(times)}. Censoring is being ignored: a patient who left early counts as "
-            "free of the event. To predict the time to the event, run the job with "
-            f"{json.dumps({'target': target, 'time': times[0]}, ensure_ascii=False)}. "
-            "Here the time is no candidate unless `require` names it."
+            f"free of the event. {_survival_spec(target, times[0])} Here the time is no candidate "
+            "unless `require` names it."
         )
         yield warning("censoring_ignored", message, *times)
-    elif parts := [c.name for c in cohort.left_out if c.reason in _PARTS_OF_OUTCOME]:
+    elif indicators:
         message = (
-            f"These columns were left out, because their values follow from the outcome or from "
-            f"what happened during follow-up: {listing(parts)}. Use `require` for any that is "
+            f"{target!r} looks like a follow-up time, with its event in {indicators[0]!r}. "
+            "Censoring is being ignored: a patient who left early counts as having had the event. "
+            + _survival_spec(indicators[0], target)
+        )
+        yield warning("censoring_ignored", message, *indicators)
+    if not times and (parts := [c.name for c in cohort.left_out if c.reason in _PARTS_OF_OUTCOME]):
+        message = (
+            "These columns were left out, because their values seem to follow from the outcome or "
+            f"from what happened during follow-up: {listing(parts)}. Use `require` for any that is "
             "known in advance."
         )
         yield warning("outcome_columns", message, *parts)
+
+
+def _survival_spec(event: str, time: str) -> str:
+    fields = json.dumps({"target": event, "time": time}, ensure_ascii=False)
+    return f"To predict the time to the event, run the job with {fields}."
 
 
 def _cohort_doubts(cohort: Cohort, spec: Spec) -> Iterator[Note]:

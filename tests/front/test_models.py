@@ -10,7 +10,7 @@ import pytest
 import fscore
 from fscore_cli.client import ServiceError
 from tests.front.test_commands import run
-from tests.patients import patients
+from tests.patients import followed, patients, stays
 
 SPEC = {"target": "died", "algorithm": "filter", "outer_folds": 2, "repeats": 1}
 PANEL = ["age", "lactate", "ward", "smoker"]
@@ -153,3 +153,39 @@ def test_bad_input_exits_2_with_its_cause(files, command, output):
         done = run(command, *arguments)
         assert (done.exit_code, done.stdout) == (2, "")
         assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("table", "spec", "column"),
+    [
+        (followed, {"target": "status", "time": "days", "horizon": 300}, "risk"),
+        (stays, {"target": "cost", "exclude": "score"}, "prediction"),
+    ],
+)
+def test_every_route_serves_a_time_or_an_amount(client, files, table, spec, column):
+    table().to_csv("first.csv", index=False)
+    table(100, 1).to_csv("later.csv", index=False)
+    spec = SPEC | spec | {"classifier": "additive"}
+    model = fscore.fit("first.csv", **spec)
+    expected = model.predict("later.csv")[column].tolist()
+
+    options = [
+        part for name, value in spec.items() for part in (f"--{name.replace('_', '-')}", value)
+    ]
+    assert run("select", "first.csv", *options, "--model", "own.json").exit_code == 0
+    printed = run("predict", "own.json", "later.csv")
+    assert "Scored 100 of 100 rows" in printed.stderr
+    assert pd.read_csv(io.BytesIO(printed.stdout_bytes))[column].tolist() == pytest.approx(expected)
+    assert run("evaluate", "own.json", "later.csv", "--report", "drift.html").exit_code == 0
+
+    job, later = client.submit(client.upload("first.csv").id, spec), client.upload("later.csv").id
+    assert job.result().validation == model.result.validation
+    risks = client.predict(job.id, later)
+    risks.result()
+    assert pd.read_csv(io.BytesIO(risks.download("risks")))[column].tolist() == pytest.approx(
+        expected
+    )
+    kept = client.keep_model(job.id)
+    scores = client.score(kept.id, pd.read_csv("later.csv"))
+    assert [getattr(row, column) for row in scores.rows] == pytest.approx(expected)
+    assert client.evaluate(kept.id, later).result().performance.score > 0

@@ -176,6 +176,17 @@ def test_one_patients_rows_stay_together(kind):
     assert rows.groupby("patient_id").fold.nunique().max() == 1
 
 
+@pytest.mark.parametrize("column", ["days", "status"])
+def test_other_tables_may_not_leave_their_censored_rows_blank(column):
+    later = followed(100, 1)
+    later[column] = later[column].where(later.status == 1)
+    quick = SURVIVAL | {"algorithm": "filter", "outer_folds": 0}
+    with pytest.raises(fscore.InputError, match=r"last contact|blank means censored"):
+        fscore.select(followed(), **quick, holdout=later)
+    with pytest.raises(fscore.InputError, match=r"last contact|blank means censored"):
+        fscore.evaluate(fscore.fit(followed(), **quick), later)
+
+
 @pytest.mark.slow
 def test_a_hold_out_that_ends_before_the_horizon_is_judged_by_its_order_alone():
     short = followed(200, 1)
@@ -186,11 +197,12 @@ def test_a_hold_out_that_ends_before_the_horizon_is_judged_by_its_order_alone():
     assert "horizon_not_reached" in codes(result)
 
 
-@pytest.mark.parametrize("fields", [{}, {"exclude": "days"}])
-def test_a_classification_of_an_event_names_the_survival_spec(fields):
-    quick = {"algorithm": "filter", "outer_folds": 0}
-    notes = fscore.select(followed(), target="status", **quick, **fields).notes
-    [message] = [note.message for note in notes if note.code == "censoring_ignored"]
+@pytest.mark.parametrize("fields", [{}, {"exclude": "days"}, {"target": "days"}])
+def test_a_job_that_ignores_censoring_names_the_survival_spec(fields):
+    quick = {"target": "status", "algorithm": "filter", "outer_folds": 0}
+    result = fscore.select(followed(), **quick | fields)
+    assert not {"status", "days"} & set(result.candidates)
+    [message] = [note.message for note in result.notes if note.code == "censoring_ignored"]
     assert '{"target": "status", "time": "days"}' in message
 
 

@@ -64,6 +64,12 @@ def test_a_plain_yes_or_no_is_the_event(levels):
         (PLAIN, {"time": None, "horizon": 100}, "need `time`"),
         (PLAIN.assign(days=PLAIN.days.where(PLAIN.status == 1)), {}, "last contact"),
         (PLAIN.assign(status=PLAIN.status.where(PLAIN.status == 1)), {}, "blank means censored"),
+        (
+            RIVALS.assign(status=RIVALS.status.where(RIVALS.status > 0)),
+            {"positive_label": 1, "competing": 2},
+            "blank means censored",
+        ),
+        (PLAIN.rename(columns={"status": "no_event"}), {"target": "no_event"}, "positive_label"),
         (PLAIN, {"group": "days"}, "is the time"),
     ],
 )
@@ -90,9 +96,17 @@ def test_columns_that_tell_who_had_the_event_are_left_out():
     copies = {
         "v1": np.where(dead, rng.choice(["cancer", "heart"], 300), "none of these"),
         "v2": PLAIN.age.where(dead) + 1,
-        "v3": dead ^ (rng.random(300) < 0.02),
+        "v3": dead ^ (PLAIN.index == 7),
     }
     assert left_out(PLAIN.assign(**copies), **SURVIVAL) == dict.fromkeys(copies, "other_event")
+
+
+def test_a_grave_baseline_stage_stays():
+    rng = np.random.default_rng(0)
+    stage = rng.choice([1, 4], 300)
+    time = rng.exponential(np.where(stage == 4, 60, 12_000))
+    frame = PLAIN.assign(stage=stage, days=time.clip(max=365), status=time < 365)
+    assert left_out(frame, **SURVIVAL) == {}
 
 
 def test_a_row_without_a_time_or_a_status_is_set_aside():

@@ -2,11 +2,12 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.front.samples import SCRIPT
 from tests.page.analyst import FILTER, csv, leaking
-from tests.patients import patients
+from tests.patients import followed, patients
 from tests.service.calls import ENDLESS
 from tests.service.fixtures import on_cluster
 
@@ -47,6 +48,14 @@ def test_a_leak_is_excluded_in_one_click_and_stays_out(analyst, api):
     expect(analyst.summary).to_contain_text("The last job excluded los_days")
     analyst.press("Exclude again")
     assert api.json(analyst.start())["spec"] == api.json(second)["spec"]
+
+
+@pytest.mark.parametrize("target", ["status", "days"])
+def test_a_job_that_ignores_censoring_becomes_a_survival_job(analyst, api, target):
+    quick = {"target": target, "algorithm": "filter", "outer_folds": 0}
+    analyst.open(api.submit(api.upload(csv(followed())), quick))
+    result = api.result(analyst.start("Predict the time to the event"))
+    assert (result["task"], result["follow_up"]["column"]) == ("survival", "days")
 
 
 def test_another_size_is_selected_and_validated_afresh(analyst, api):

@@ -44,6 +44,7 @@ def keep(db: Database, caller: Caller, upload: SharedFile, name: str, is_file: b
     summary = {
         "target": file.outcome.name,
         "task": file.outcome.task,
+        "time": getattr(file.outcome, "time", None),
         "horizon": file.outcome.heading.get("horizon"),
         "classifier": str(file.provenance.classifier.get("name")),
         "metric": file.metric,

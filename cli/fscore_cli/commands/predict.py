@@ -29,7 +29,7 @@ from fscore_cli.terminal import show_prediction
 def predict(
     model_file: Path, file: Path, output: Path | None, contributions: bool, **values: Any
 ) -> None:
-    """Give each row of FILE its risk, by the model file MODEL.
+    """Give each row of FILE its risk or its predicted amount, by the model file MODEL.
 
     \b
       fscore select patients.csv --target died --model model.json
@@ -42,8 +42,10 @@ def predict(
 
     options = read_options(values)
     check_outputs({"output": output}, [model_file, file])
-    risks, prediction = load_model(model_file).apply(file, options, contributions=contributions)
+    model = load_model(model_file)
+    risks, prediction = model.apply(file, options, contributions=contributions)
     write = output.write_bytes if output else sys.stdout.buffer.write
     write(risks_csv(risks, prediction))
     sys.stdout.flush()
-    show_prediction(prediction, int(risks["predicted"].notna().sum()))
+    answers = risks[list(model.file.outcome.shown_outputs)]
+    show_prediction(prediction, int(answers.notna().all(axis=1).sum()))

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from fscore.arrays import Bools, Floats, Ints
+from fscore.cohort.detection.follow_up import find_follow_up
 from fscore.tables.columns.names import name_words
 
 _DAYS = np.array([1, 7, 30.4375, 365.25])
@@ -21,7 +22,8 @@ MAX_ROWS = 2_000
 BY_CHANCE, STRAYS = 25, 0.03
 """A bound counts if chance would break it in this many rows, and only this share of those do."""
 MIN_VALUES = 10
-MISSES = 0.1
+MISSES = 0.02
+"""Of the events, or of the others if they are fewer. A grave baseline stage misses more."""
 CLEAR_Z = 3
 TELLING = 0.72
 """The ROC AUC with which a time shows the column beside it to be its event, whatever the name."""
@@ -104,7 +106,7 @@ def find_indicators(
 def find_event_copies(values: Floats, event: Bools) -> list[int]:
     """The columns whose few levels, or whose gaps, all but tell who had the event.
 
-    A cause of death does. Nothing that is known at entry can, as censoring is a matter of luck.
+    A cause of death does. Hardly anything known at entry can, as censoring is a matter of luck.
     """
     if (rarer := min(event.sum(), (~event).sum())) < 2 * MIN_VALUES:
         return []
@@ -121,6 +123,15 @@ def find_event_copies(values: Floats, event: Bools) -> list[int]:
     return [
         at for at in np.flatnonzero(few | np.isnan(ordered[-1])).tolist() if tells(values[:, at])
     ]
+
+
+def find_own_indicator(target: str, amounts: Floats, flags: Mapping[str, Floats]) -> list[str]:
+    """The event column of an amount that is really a follow-up time, if there is one."""
+    for name, words in zip(flags, name_words(list(flags)), strict=True):
+        raised = flags[name] > np.fmin.reduce(flags[name])
+        if _EVENT.search(words) and find_follow_up([target], amounts[:, None], name, [raised]):
+            return [name]
+    return []
 
 
 def _marks(flag: Floats, rows: Bools) -> bool:

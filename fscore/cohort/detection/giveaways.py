@@ -8,7 +8,12 @@ import pandas as pd
 
 from fscore.arrays import Floats, Targets
 from fscore.cohort.detection.derived import find_derived
-from fscore.cohort.detection.endpoints import find_bounded, find_event_copies, find_indicators
+from fscore.cohort.detection.endpoints import (
+    find_bounded,
+    find_event_copies,
+    find_indicators,
+    find_own_indicator,
+)
 from fscore.cohort.detection.follow_up import find_follow_up
 from fscore.cohort.features import Features
 from fscore.outcomes.base import Outcome
@@ -26,8 +31,12 @@ def find_giveaways(
     names = features.names
     derived = find_derived(values, features.categorical, amounts)
     reasons = {names[at]: "from_target" for at in derived}
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    two_valued = (low < high) & ~((low < values) & (values < high)).any(axis=0)
+    flags = {names[at]: values[:, at] for at in np.flatnonzero(two_valued)}
     if not (events := outcome.events(y)):
-        return reasons
+        own = find_own_indicator(outcome.name, amounts, flags)
+        return reasons | dict.fromkeys(own, "censoring")
 
     numbers = values[:, ~features.categorical]
     measured = list(compress(names, ~features.categorical))
@@ -36,9 +45,6 @@ def find_giveaways(
     moving = [at for at in likely if _correlation(numbers[:, at], amounts) >= MOVES_WITH_TIME]
     times = {measured[at]: numbers[:, at] for at in (*bounded, *moving)}
 
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    two_valued = (low < high) & ~((low < values) & (values < high)).any(axis=0)
-    flags = {names[at]: values[:, at] for at in np.flatnonzero(two_valued)}
     response = outcome.responses(y)[:, 0]
     others = find_indicators(flags, times, [*bounded.values()], header, response)
     others += [names[at] for at in find_event_copies(values, events[0])]

@@ -17,12 +17,14 @@ from fscore.outcomes.links import Link, log_hazard_of, risk_of
 from fscore.outcomes.metric import Metric, MetricName
 from fscore.outcomes.numbers import known_numbers, read_numbers, standardised
 from fscore.outcomes.survival.assessment import SurvivalAssessment
+from fscore.outcomes.survival.blanks import StatusColumn, check_blanks
 from fscore.outcomes.survival.calibration import HazardScaling
 from fscore.outcomes.survival.metrics import metrics_at
 from fscore.outcomes.survival.summary import FollowUp
 from fscore.outcomes.survival.times import CENSORED, EVENT, RiskSets, follow_up
 from fscore.schema import Value
 from fscore.stored_arrays import require
+from fscore.tables.lookup import ColumnLookup, absent
 from fscore.tables.table import Table
 
 STATUSES = ("censored", "event", "competing")
@@ -69,7 +71,12 @@ class Survival(CodedOutcome):
         return SurvivalAssessment(**fields, horizon=self.horizon)
 
     def known(self, table: Table, missing: Mapping[str, Sequence[Value]]) -> Bools:
-        return super().known(table, missing) & known_numbers(table, self.time, missing)
+        stated, timed = super().known(table, missing), known_numbers(table, self.time, missing)
+        if stated.any():
+            codes, levels = table.categories(ColumnLookup(table.profile).find(self.name, "").name)
+            endings = absent(levels, [level for level, code in self.codes.items() if not code])
+            check_blanks(StatusColumn(self.name, codes, levels, endings), self.time, stated, timed)
+        return stated & timed
 
     def read(self, table: Table, rows: Ints) -> Targets:
         return follow_up(read_times(table, self.time, rows), super().read(table, rows))

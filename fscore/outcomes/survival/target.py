@@ -13,6 +13,7 @@ from fscore.notes import Note, info, warning
 from fscore.outcomes.coded import CodedTarget
 from fscore.outcomes.labels import lost_levels, negative_level
 from fscore.outcomes.numbers import check_numeric
+from fscore.outcomes.survival.blanks import StatusColumn, check_blanks
 from fscore.outcomes.survival.metrics import metrics_at
 from fscore.outcomes.survival.outcome import Survival, read_times
 from fscore.outcomes.survival.times import CENSORED, COMPETING, EVENT, RiskSets, follow_up
@@ -25,13 +26,12 @@ from fscore.tables.profile import MAX_LISTED_LEVELS, Column
 from fscore.tables.table import Table
 
 MIN_EVENTS = 2
-MIN_BLANKS = 5
-LOPSIDED = 0.6
-"""So much more often may the time be missing for one status than for another."""
 LATEST_DEFAULT = 0.85
 """By default, at most this share of the rows has ended before the horizon."""
 
-_FREE_OF_EVENT = re.compile(r"\b(censored|cnsr|alive|living|survived|survivor|(event )?free)\b")
+_FREE_OF_EVENT = re.compile(
+    r"\b(censored|cnsr|alive|living|survived|survivor|free|no|not|without)\b"
+)
 _EITHER_WAY = re.compile(r"\b(cens|censor|censoring|survival|surv)$")
 _EVENT_WORDS = re.compile(
     r"(\d ?: ?)?(dead|died|death|deceased|expired|event|fail(ed|ure)|relapsed?|recurred|recurrence"
@@ -79,7 +79,10 @@ class SurvivalTarget(CodedTarget):
         codes, unknown = super().label(columns, kept, inspect)
         # A negative time is refused, and never taken for a code unless the spec says so.
         times, blanks = columns.amounts(self.time.name, self.missing.get(self.time.name), 0)
-        self._check_blanks(columns, kept & ~np.isnan(codes), kept & ~np.isnan(times))
+        status = self._status_column(columns)
+        for own in columns.each_table:
+            stated, timed = (kept & own & ~np.isnan(values) for values in (codes, times))
+            check_blanks(status, self.time.name, stated, timed)
         return Labels(np.where(np.isnan(times), np.nan, codes), unknown | {self.time.name: blanks})
 
     def numbers(self, levels: Sequence[str]) -> Floats:
@@ -130,27 +133,12 @@ class SurvivalTarget(CodedTarget):
         unknown = super()._unknown(levels)
         return unknown if self.name in self.missing else absent(unknown, lost_levels(levels))
 
-    def _check_blanks(self, columns: Columns, stated: Bools, timed: Bools) -> None:
-        """Setting rows aside gives a wrong risk if they are the censored ones, or the events."""
+    def _status_column(self, columns: Columns) -> StatusColumn:
         codes, levels = columns.categories(self.name)
-        rows = np.bincount(codes[stated], minlength=len(levels))
-        untimed = np.bincount(codes[stated & ~timed], minlength=len(levels))
-        shares = (untimed / np.maximum(rows, 1))[common := rows >= MIN_BLANKS]
-        if len(shares) and np.ptp(shares) >= LOPSIDED:
-            level = levels[np.flatnonzero(common)[shares.argmax()]]
-            raise InputError(
-                "time_missing",
-                f"time: {self.time.name!r} is missing in {shares.max():.0%} of the rows where "
-                f"{self.name!r} is {level!r}, and leaving those out would distort every risk. A "
-                "patient without the event needs a time too: that of their last contact.",
-            )
-        blanks = int((timed & (codes < 0)).sum())
-        if np.count_nonzero(rows) == 1 and blanks >= MIN_BLANKS:
-            raise InputError(
-                "status_missing",
-                f"target: {self.name!r} has one value, and is blank in {blanks:,} rows that have a "
-                "time. Write 0 where a blank means censored, or remove those with `drop_rows`.",
-            )
+        endings = absent(levels, absent(levels, self.named_values))
+        if not self.positive_label:
+            endings += [level for level in levels if _says_event(level)]
+        return StatusColumn(self.name, codes, levels, endings)
 
     def _statuses(self, levels: list[str], used: list[str]) -> dict[str, int]:
         """Of the `used` levels and those that the spec names. Any other has no known meaning."""
@@ -176,10 +164,9 @@ class SurvivalTarget(CodedTarget):
         denials = [level for level in levels if _CENSORED_WORDS.fullmatch(level_key(level))]
         denials = denials or [*filter(None, [negative_level(levels)])]
         rest = absent(levels, denials)
-        if len(rest) == 1 and not self._is_named(_FREE_OF_EVENT, rest):
-            stated = truth_of(rest[0]) or _EVENT_WORDS.fullmatch(level_key(rest[0]))
-            if stated or (denials and not rest[0][-1].isdigit()):
-                return rest
+        plain = len(rest) == 1 and (_says_event(rest[0]) or (denials and not rest[0][-1].isdigit()))
+        if plain and not self._is_named(_FREE_OF_EVENT, rest):
+            return rest
         raise InputError(
             "event_unstated",
             f"positive_label: {self.name!r} has {listing(used)}, and files differ in which of "
@@ -206,6 +193,10 @@ class SurvivalTarget(CodedTarget):
         if self.horizon is None:
             remedy = f"{self.time.name!r} has too few different times for any other."
         raise InputError("bad_horizon", f"horizon: {horizon:g} {fault}. {remedy}")
+
+
+def _says_event(level: str) -> bool:
+    return bool(truth_of(level) or _EVENT_WORDS.fullmatch(level_key(level)))
 
 
 def _default_horizon(y: Targets) -> float:

@@ -81,7 +81,7 @@ export function Figures({ result }) {
   if (!estimates.length) return null;
   const hint = [
     horizon
-      ? `Risks are of the event by the time ${significant(horizon)}.`
+      ? `Risks are of the event by ${significant(horizon)} in “${result.follow_up.column}”.`
       : positive && `Risks are of “${positive}”.`,
     threshold != null && `A patient is flagged above a risk of ${percent(threshold)}.`,
   ];

@@ -11,7 +11,7 @@ import { isDoubt, Notes } from "../work/notes.js";
 import { Convergence } from "./convergence.js";
 import { Front, Panel } from "./panel.js";
 import { Breakdowns, Figures, Score } from "./performance.js";
-import { RerunWithout } from "./rerun.js";
+import { Rerun, RerunWithout } from "./rerun.js";
 
 const MAX_REMEDIES = 4;
 const LEAKS = new Set(["suspicious_column", "suspicious_gaps"]);
@@ -21,8 +21,10 @@ export function Result({ job, question }) {
   const result = answer.data;
   if (!result) return html`<${Waiting} answer=${answer} />${question}`;
 
-  const remedy = ({ code, columns }) =>
-    LEAKS.has(code) && html`<${Exclusions} job=${job} names=${columns} />`;
+  function remedy({ code, columns }) {
+    if (LEAKS.has(code)) return html`<${Exclusions} job=${job} names=${columns} />`;
+    return code === "censoring_ignored" && html`<${AsSurvival} ...${{ job, result, columns }} />`;
+  }
   return html`
     <${Notes} notes=${result.notes.filter(isDoubt)} remedy=${remedy} />
     <div class="pair even">
@@ -52,6 +54,16 @@ function Exclusions({ job, names }) {
     return html`<${RerunWithout} job=${job} names=${excluded}>${label}<//>`;
   }
   return html`<div class="row">${choices.map(button)}</div>`;
+}
+
+/** The note names the time of an event, or the event of a time. */
+function AsSurvival({ job, result, columns: [other] }) {
+  const { target, algorithm } = job.spec;
+  const roles =
+    result.task === "regression" ? { target: other, time: target } : { target, time: other };
+  const classifier = algorithm.name === "auto" ? "auto" : "cox";
+  const changes = () => ({ ...roles, classifier, metric: null });
+  return html`<${Rerun} job=${job} changes=${changes}>Predict the time to the event<//>`;
 }
 
 function Files({ job, result }) {

@@ -45,7 +45,7 @@ function Risk({ model, answer: { risk, risks, predicted, typical_risk: typical }
   // Not by its place, since JavaScript reorders keys that look like whole numbers.
   const of = classes.length > 2 ? predicted : classes.find(([, each]) => each === risk)?.[0];
   const title = model.horizon
-    ? `Risk of the event by the time ${significant(model.horizon)}`
+    ? `Risk of the event in “${model.target}” by ${significant(model.horizon)} in “${model.time}”`
     : `Risk that ${model.target} is ${of}`;
   return html`<${Card} title=${title}>
     <p class="score">${chance(risk)} <small>A typical patient has ${chance(typical)}.</small></p>
