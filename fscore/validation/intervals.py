@@ -110,7 +110,8 @@ class Jackknife:
             # Johnson's correction of Student's point, on the side to which a long tail skews.
             skews = [_skew(values[metric.name] / -span) for values in self._left_out]
             shifts = np.array([min([0, *skews]), max([0, *skews])]) * (2 * quantile**2 + 1) / 6
-            relative = np.hypot(variance**0.5 / (error or 1), 1 / units)
+            # A flat model shows no variance, but each parameter moves an error by 1/n by luck.
+            relative = np.hypot(variance**0.5 / (error or 1), 2 / units)
             logs = (shifts + np.array([-quantile, quantile])) * relative
             ends = tuple(error * np.exp(logs.clip(-WIDEST_LOG, WIDEST_LOG)))
         best = max(0, error - (error - ends[0]) * (1 + PESSIMISM * self._few_patients))
