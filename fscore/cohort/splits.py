@@ -32,17 +32,23 @@ def cross_splits(strata: Ints, groups: Ints, folds: int, rng: Generator) -> list
     ]
 
 
-def site_splits(sites: Ints, groups: Ints, folds: int) -> list[Split]:
-    """Test each site once. Sites share a fold only if there are more of them than folds.
-
-    A patient who was at two sites is never trained on while either is tested.
-    """
+def pool_sites(sites: Ints, folds: int) -> Ints:
+    """Give each row a fold by handing out whole sites, the largest first, to the emptiest fold."""
     sizes = np.bincount(sites)
     fold_of, loads = np.zeros(len(sizes), np.intp), np.zeros(folds, np.intp)
     for site in np.argsort(-sizes, kind="stable"):
         fold_of[site] = loads.argmin()
         loads[fold_of[site]] += sizes[site]
-    tests = (np.flatnonzero(fold_of[sites] == fold) for fold in np.flatnonzero(loads))
+    return fold_of[sites]
+
+
+def site_splits(sites: Ints, groups: Ints, folds: int) -> list[Split]:
+    """Test each site once. Sites share a fold only if there are more of them than folds.
+
+    A patient who was at two sites is never trained on while either is tested.
+    """
+    fold = pool_sites(sites, folds)
+    tests = (np.flatnonzero(fold == number) for number in range(fold.max() + 1))
     return [Split(np.flatnonzero(~np.isin(groups, groups[test])), test) for test in tests]
 
 

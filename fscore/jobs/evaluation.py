@@ -81,6 +81,7 @@ class EvaluationPlan:
             model_sha256=model.sha256,
             sha256=table.profile.sha256,
             target=file.outcome.name,
+            time=next(iter(file.outcome.columns[1:]), None),
             metric=file.metric,
             **file.outcome.heading,
             threshold=file.threshold,

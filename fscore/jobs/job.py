@@ -119,7 +119,9 @@ class JobPlan:
             if not index:
                 return self._final(found).model_dump_json().encode()
             split, rng = self._splits[index - 1], partial(self._rng, index=index)
-            return score_fold(self.cohort, self.spec, split, found, rng).model_dump_json().encode()
+            sites = self._sites.codes if self._sites else None
+            scored = score_fold(self.cohort, self.spec, split, found, rng, sites)
+            return scored.model_dump_json().encode()
 
     def search(self, index: int, report: OnIteration, threads: int = 1) -> Selection:
         train = self._splits[index - 1].train if index else self._everyone

@@ -1,6 +1,7 @@
 """Score what one outer fold's search found, and the baselines, on the fold's test rows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from fscore.methods.search import Selection, search
 from fscore.models.fitted import FittedModel
 from fscore.models.fitting import fit_model
 from fscore.models.unseen import Unseen
+from fscore.outcomes.metric import Metric
 from fscore.outcomes.risks.threshold import Aim
 from fscore.scoring.design import Split
 from fscore.scoring.learners import Ensemble, Learner
@@ -25,7 +27,12 @@ SEARCH, MODEL, FRONT = range(1, 4)
 
 
 def score_fold(
-    cohort: Cohort, spec: Spec, split: Split, found: Selection, rng: Callable[[int], Generator]
+    cohort: Cohort,
+    spec: Spec,
+    split: Split,
+    found: Selection,
+    rng: Callable[[int], Generator],
+    sites: Ints | None,
 ) -> FoldOutput:
     """`rng` starts a stream afresh."""
     learner, panel = found.classifier, found.chosen.mask
@@ -48,7 +55,7 @@ def score_fold(
         baselines[EQUATION] = predict(panel, learner.additive, found.unseen(learner.additive))
     elif isinstance(spec.classifier, AutoClassifier):
         baselines[EQUATION] = chosen
-    front, losses = _other_panels(cohort, spec, found, split.test, rng(FRONT))
+    front, losses = _other_panels(cohort, spec, found, split.test, rng(FRONT), sites)
     return FoldOutput(chosen=chosen, baselines=baselines, front=front, losses=losses)
 
 
@@ -72,7 +79,7 @@ def _poolable(
 
 
 def _other_panels(
-    cohort: Cohort, spec: Spec, found: Selection, test: Ints, rng: Generator
+    cohort: Cohort, spec: Spec, found: Selection, test: Ints, rng: Generator, sites: Ints | None
 ) -> tuple[dict[int, float], dict[int, float]]:
     """The errors of the front, and what the panel loses without each feature.
 
@@ -86,8 +93,15 @@ def _other_panels(
     split = Split(np.arange(len(train)), len(train) + np.arange(len(test)))
     score = found.classifier.scorer(design, [split], int(rng.integers(2**32)))
     risks, y, priors = score(front[:, used]), design.y[split.test], found.design.priors
-    outer = design.outcome.metric(spec.metric).errors(risks, y, priors)
-    errors = dict(zip(front.sum(axis=1).tolist(), outer.tolist(), strict=True))
+
+    def judge(metric: Metric, batch: Floats) -> list[float]:
+        if sites is None:
+            return [*metric.errors(batch, y, priors).tolist()]
+        each = (design.outcome.assess(own[None], y, test, priors, metric.name) for own in batch)
+        return [replace(assessment, sites=sites[test]).error(metric) for assessment in each]
+
+    outer = judge(design.outcome.metric(spec.metric), risks)
+    errors = dict(zip(front.sum(axis=1).tolist(), outer, strict=True))
 
     features = np.flatnonzero(panel)
     if not 0 < len(features) <= MOST_COLUMNS:
@@ -97,5 +111,5 @@ def _other_panels(
         without = np.broadcast_to(priors[: whole.shape[-1]], whole.shape).astype(whole.dtype)
     else:
         without = score(panel[used] & (np.flatnonzero(used) != features[:, None]))
-    own, *others = design.outcome.discrimination.errors(np.r_[whole, without], y, priors).tolist()
+    own, *others = judge(design.outcome.discrimination, np.r_[whole, without])
     return errors, {f: other - own for f, other in zip(features.tolist(), others, strict=True)}

@@ -59,6 +59,8 @@ class Evaluation(Record):
     metric: MetricName
     task: Task
     classes: list[str]
+    time: str | None = None
+    """For survival, the column of the follow-up time."""
     horizon: float | None = None
     threshold: float | None
     """The risk above which a patient is flagged."""

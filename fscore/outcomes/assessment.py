@@ -77,9 +77,12 @@ class Assessment(ABC):
     def judged_by(self) -> Metric:
         """The metric that says whether the predictions beat chance.
 
-        A threshold that flags very few would put the labels of any model near chance.
+        A threshold that flags very few would put the labels of any model near chance, and a
+        pooled metric would reward telling the sites apart.
         """
-        return self.metric if self.thresholds is None else self.discrimination
+        return (
+            self.metric if self.thresholds is None and self.sites is None else self.discrimination
+        )
 
     def defines(self, metric: Metric) -> bool:
         return self.mixed or metric.pooled

@@ -25,8 +25,9 @@ _RATES = {
 }
 _OF_CALLS = {*_RATES, "balanced_accuracy", "accuracy", "f1", "mcc"}
 _OF_CASES = {"observed_rate", "calibration_intercept"}
-COUNTED = {*_OF_CASES, "sensitivity", "specificity"}
-"""The figures of a subgroup from which a count follows."""
+_MEANS = {"mean_risk", "mean_prediction", "observed_mean", "mae"}
+COUNTED = {*_OF_CASES, *_MEANS, "sensitivity", "specificity"}
+"""The figures of a subgroup from which a count follows, or the mean of a few other patients."""
 _FEW_IN_TEXT = re.compile(
     r"(?<![\w,.'])[1-4](?=(?: of [\d,]+| of the)? (?:rows?|patients?|events?|values?)\b)"
 )
@@ -199,7 +200,7 @@ class Line(NamedTuple):
     measured: bool
     """It has enough rows of each outcome for its figures to be shown."""
     counted: set[str]
-    """The rates that give no small count away."""
+    """Those of `COUNTED` that give nothing away."""
 
 
 def lines(subgroups: Sequence[Subgroup]) -> Iterator[Line]:
@@ -215,6 +216,7 @@ def lines(subgroups: Sequence[Subgroup]) -> Iterator[Line]:
             name: hidden | hidden_cells(cells[:, _RATES[name]]).any(axis=1)
             for name in ("sensitivity", "specificity")
         }
+        rates |= dict.fromkeys(_MEANS, hidden_parts(sizes))
         named = zip(
             own, _open_ended([part.level for part in own]), parts(sizes.tolist()), strict=True
         )

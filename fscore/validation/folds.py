@@ -101,11 +101,12 @@ class Folds:
 
     def score_at(self, size: int) -> float:
         """The folds' mean score, each with its best panel that fits `size`, or its smallest."""
+        rows = [len(split.test) for split in self._splits]
         outer = [
             front[max((held for held in front if held <= size), default=min(front))]
             for front in (output.front for output in self._outputs)
         ]
-        return self.assessment.metric.score(float(np.mean(outer)))
+        return self.assessment.metric.score(float(np.average(outer, weights=rows)))
 
     def columns(self) -> dict[str, Any]:
         """For export. Later repeats add their columns again, ending in `_repeat2` and so on."""

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.cohort.splits import assign_folds
+from fscore.cohort.splits import assign_folds, pool_sites
 from fscore.outcomes.assessment import Assessment
 from fscore.outcomes.metric import Metric
 from fscore.result import Difference, Interval
@@ -178,12 +178,14 @@ def score_interval(assessment: Assessment, metric: Metric) -> Interval:
 def _blocks(assessment: Assessment, blocks: int) -> Iterator[Ints]:
     """They are not stratified, which would hide how much the prevalence or a long tail varies."""
     sites, rows = assessment.sites, len(assessment.y)
-    count = 0 if sites is None else len(np.unique(sites))
-    units = [assessment.groups] * (count < FEW_BLOCKS)
-    units += [sites] if sites is not None and count >= MIN_SITES else []
-    blocks = FEW_BLOCKS if rows > MANY_ROWS or count else blocks
-    for own in units:
-        block = assign_folds(np.zeros(rows, np.intp), own, blocks, np.random.default_rng(0))
+    # Kish's effective number, to which a tiny site adds next to nothing.
+    count = 0 if sites is None else round(rows**2 / np.square(np.bincount(sites)).sum())
+    if sites is not None and count >= MIN_SITES:
+        yield pool_sites(sites, min(count, FEW_BLOCKS))
+    if count < FEW_BLOCKS:
+        blocks = FEW_BLOCKS if rows > MANY_ROWS or count else blocks
+        everyone = np.zeros(rows, np.intp)
+        block = assign_folds(everyone, assessment.groups, blocks, np.random.default_rng(0))
         if block.any():
             yield block
 

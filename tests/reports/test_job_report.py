@@ -129,6 +129,7 @@ def test_survival_has_curves_by_risk_group_and_hazard_ratios(competing):
     age = next(term for term in result.model.terms if term.column == "age")
     assert f"C-index, validated {result.validation.score:.3f}" in page.text
     assert "Number at risk" in page.text
+    assert page.text.count("The event is “1”.") == 2
     assert f"{age.coefficients[0]:.4g} {age.hazard_ratios[0]:.4g}" in page.text
     assert ("Subdistribution hazard ratio" in page.text) == bool(competing)
 

@@ -11,7 +11,7 @@ from fscore.description.small_counts import hidden_cells, hidden_parts
 from fscore.reports import masking
 from fscore.reports.evaluation import evaluation_report
 from fscore.reports.formatting import METRICS
-from tests.patients import followed, patients
+from tests.patients import followed, patients, stays
 from tests.reports.pages import Page, report
 
 
@@ -83,6 +83,14 @@ def test_a_site_with_few_cases_shows_none_of_its_figures():
     assert "day" not in page.between("By site", "All sites")
 
 
+def test_one_patients_amount_does_not_follow_from_the_other_subgroups_means():
+    frame = stays(150).drop(columns="score")
+    frame.loc[5, ["smoker", "cost"]] = "Pipe", 9876
+    result, page = report(frame, target="cost", classifier="linear", subgroups="smoker")
+    means = [f"{part.metrics['observed_mean']:.4g}" for part in result.validation.subgroups]
+    assert sum(mean in page.between("By subgroup", "The model") for mean in means) == 1
+
+
 def test_numbers_at_risk_are_rounded_where_few_leave():
     assert masking.at_risk([60, 41, 12, 3, 0]) == ["60", "41", "12", "<5", "0"]
     assert masking.at_risk([61, 59, 12, 3, 0]) == ["≈60", "≈60", "≈10", "<5", "0"]
@@ -95,4 +103,5 @@ def test_an_evaluation_is_masked_too():
     page = Page(evaluation_report(fscore.evaluate(model, later)))
     assert "About 100 rows, of which 101" in page.text
     assert "Number at risk" in page.text
+    assert "Follow-up time (days)" in page.text
     assert re.search(r"age Stable [\d. ]+0% <5%", page.text)

@@ -9,7 +9,7 @@ import pytest
 import fscore
 from fscore.cohort.splits import site_splits
 from fscore.jobs.local import plan_job, run_plan
-from tests.patients import patients
+from tests.patients import patients, stays
 
 QUICK = {"target": "died", "site": "hospital", "algorithm": "filter", "classifier": "logistic"}
 
@@ -46,6 +46,26 @@ def test_a_marker_that_only_tells_the_site_is_at_chance(metric):
     result = fscore.select(hospitals(5), **fields)
     assert result.validation.metrics["roc_auc"] == pytest.approx(0.5, abs=0.05)
     assert "chance_level" in [note.code for note in result.notes]
+
+
+@pytest.mark.parametrize("metric", ["r2", "rmse"])
+def test_a_marker_of_the_site_explains_nothing_of_an_amount(metric):
+    frame = hospitals(5).assign(stay=lambda rows: 2 * rows.hospital + rows.noise0)
+    fields = {"target": "stay", "include": "assay", "metric": metric, "classifier": "linear"}
+    result = fscore.select(frame, **QUICK | fields)
+    assert result.validation.metrics["r2"] < 0.02
+    assert result.validation.importance["assay"] < 0.02
+    assert "chance_level" in [note.code for note in result.notes]
+
+
+def test_a_tiny_site_changes_neither_the_interval_nor_the_front():
+    frame = stays(600).drop(columns="cost")
+    fields = QUICK | {"target": "score", "site": "ward", "classifier": "linear"}
+    plain = fscore.select(frame, **fields)
+    frame.loc[:2, "ward"] = "day"
+    tiny = fscore.select(frame, **fields)
+    assert tiny.validation.interval == pytest.approx(plain.validation.interval, abs=0.02)
+    assert tiny.front[0].score == pytest.approx(plain.front[0].score, abs=0.02)
 
 
 def test_many_sites_share_ten_folds():

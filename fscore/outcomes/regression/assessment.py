@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -25,11 +26,28 @@ class AmountAssessment(Assessment):
     def defines(self, metric: Metric) -> bool:
         return self.mixed or metric != self.discrimination
 
+    @cached_property
+    def _within_sites(self) -> Self:
+        """With each site's own mean taken from its predictions, and from its outcomes."""
+        if self.sites is None:
+            return self
+        place = np.unique(self.sites, return_inverse=True)[1]
+
+        def centred(values: Floats) -> Floats:
+            return values - (np.bincount(place, values) / np.bincount(place))[place]
+
+        said = np.array([centred(repeat) for repeat in self.predictions[..., 0]])
+        return replace(self, predictions=said[..., None], y=centred(self.y), sites=None)
+
+    def error(self, metric: Metric) -> float:
+        """R squared is within sites. The other errors count a wrong level too."""
+        return (self._within_sites if metric == self.discrimination else self)._error(metric)
+
     def measures(self) -> dict[str, float | None]:
         said, seen = self.predictions[..., 0].ravel(), np.tile(self.y, len(self.predictions))
         slope, precision = least_squares_slope(said, seen)
         return super().measures() | {
-            "rank_correlation": _rank_correlation(said, seen),
+            "rank_correlation": _rank_correlation(self._within_sites),
             "calibration_slope": slope if precision else None,
             "mean_prediction": said.mean(),
             "observed_mean": self.y.mean(),
@@ -67,10 +85,11 @@ class AmountAssessment(Assessment):
         return replace(self, predictions=line[None, :, None], crossed=0)
 
 
-def _rank_correlation(said: Floats, seen: Floats) -> float | None:
+def _rank_correlation(rows: Assessment) -> float | None:
     """Spearman's."""
     from scipy.stats import rankdata  # Scoring with a stored model should not wait for SciPy.
 
+    said, seen = rows.predictions[..., 0].ravel(), np.tile(rows.y, len(rows.predictions))
     if not (np.ptp(said) and np.ptp(seen)):
         return None
     return float(np.corrcoef(rankdata(said), rankdata(seen))[0, 1])
