@@ -130,7 +130,9 @@ def _outcome_notes(cohort: Cohort) -> Iterator[Note]:
             f"free of the event. {_survival_spec(target, times[0])} Here the time is no candidate "
             "unless `require` names it."
         )
-        yield warning("censoring_ignored", message, *times)
+        # Someone who excluded the time knows of it, and may have a fixed period in mind.
+        known = {*times} <= {c.name for c in cohort.left_out if c.reason == "excluded"}
+        yield (info if known else warning)("censoring_ignored", message, *times)
     elif indicators:
         message = (
             f"{target!r} looks like a follow-up time, with its event in {indicators[0]!r}. "
