@@ -22,8 +22,10 @@ class _ReleasedKnn(Knn):
 def refit_model(result: Result, table: Table, holdout: Table | None) -> Model:
     """It gives the risks that the job's own release gave."""
     released = result.provenance.versions["fscore-service"] == "0.1.0"
-    # That release inferred nothing from the values.
-    plan = JobPlan(result.provenance.spec, table, holdout, inspect=not released)
+    spec = result.provenance.spec
+    if released:  # Its targets were always classes, and it inferred nothing from the values.
+        spec = spec.updated(kinds=spec.kinds | {spec.target: "categorical"})
+    plan = JobPlan(spec, table, holdout, inspect=not released)
     learner: Learner = result.classifier
     if released and isinstance(learner, Knn):
         learner = _ReleasedKnn(k=learner.k)

@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import fscore
-from benchmarks.coverage import simulate
+from benchmarks.coverage import coverage, trial
 from fscore.jobs.local import run_plan
 from fscore.jobs.prediction import PredictionPlan
 from fscore.jobs.released import refit_model
@@ -168,9 +168,11 @@ def test_a_subgroup_of_one_class_has_no_score():
 @pytest.mark.parametrize(("signal", "visits"), [(False, 1), (True, 3)])
 @pytest.mark.slow
 def test_the_interval_covers_the_true_score(signal, visits):
-    coverage, width = simulate(72, signal, visits, trials=40, **QUICK)
-    assert coverage >= 0.9
-    assert width < 1.7
+    results = [trial("classes", 72, signal, visits, seed, **QUICK) for seed in range(40)]
+    assert coverage(results, "balanced_accuracy") >= 0.9
+    truth = np.mean([result.holdout.score for result in results])
+    least = 2 * np.quantile([abs(result.validation.score - truth) for result in results], 0.95)
+    assert np.mean([np.ptp(result.validation.interval) for result in results]) < 1.7 * least
 
 
 def test_two_lucky_positives_are_not_evidence():
@@ -219,3 +221,12 @@ def test_one_patient_with_a_spoilt_sample_gets_a_risk():
     result, _ = outcome(frame, require="lactate")
     spoilt = predict(result, frame, new.assign(lactate="hemolysed"))[1]
     assert spoilt.risk[0] == predict(result, frame, new.assign(lactate=np.nan))[1].risk[0]
+
+
+def test_a_released_job_with_a_numeric_target_still_predicts_classes():
+    frame = patients()
+    result = fscore.select(frame, target="died", outer_folds=0, **QUICK)
+    spec = result.provenance.spec.updated(kinds={"died": "numeric"})
+    stored = result.provenance.updated(spec=spec, versions={"fscore-service": "0.1.0"})
+    model = refit_model(result.updated(provenance=stored), read_table(frame), None)
+    assert roc_auc_score(frame.died, model.predict(frame).risk) > 0.8

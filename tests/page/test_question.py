@@ -130,7 +130,7 @@ def test_the_other_kinds_of_outcome_from_the_form_to_one_patient(analyst, api, t
     analyst.press("Score")
     [row] = api.post(f"{analyst.path}/score", json={"rows": [{"age": 80}]}).json()["rows"]
     if task == "survival":
-        expect(analyst.card("by the time 365")).to_contain_text(f"{row['risk']:.1%}")
+        expect(analyst.card("by 365 in “days”")).to_contain_text(f"{row['risk']:.1%}")
     else:
         for shown in ("{prediction:,.0f}", "90% interval {lower:,.0f} to {upper:,.0f}"):
             expect(analyst.card("Predicted cost")).to_contain_text(shown.format(**row))

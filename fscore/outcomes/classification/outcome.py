@@ -17,7 +17,7 @@ from fscore.outcomes.classification.metrics import METRICS
 from fscore.outcomes.coded import CodedOutcome
 from fscore.outcomes.links import Link
 from fscore.outcomes.metric import Metric, MetricName
-from fscore.outcomes.risks.regression import log_odds
+from fscore.outcomes.risks.recalibration import log_odds
 from fscore.stored_arrays import require
 from fscore.tables.table import Table
 

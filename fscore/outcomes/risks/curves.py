@@ -3,7 +3,7 @@
 import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
-from fscore.outcomes.risks.regression import departure, log_odds, probability
+from fscore.outcomes.risks.recalibration import departure, log_odds, probability
 from fscore.schema import Record
 
 MAX_ROC_POINTS = 200

@@ -8,7 +8,7 @@ import numpy as np
 from fscore.arrays import Bools, Floats, Ints
 from fscore.notes import Note, warning
 from fscore.outcomes.risks.curves import Curves, rates, risk_curves
-from fscore.outcomes.risks.regression import departure, log_odds
+from fscore.outcomes.risks.recalibration import departure, log_odds
 
 STEEPEST_SLOPE = 20.0
 GOOD_SLOPES = (0.7, 1.5)
