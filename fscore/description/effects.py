@@ -9,15 +9,14 @@ from fscore.cohort.cohort import Cohort
 from fscore.cohort.encoding import GAP, MIN_GAPS
 from fscore.description.patients import (
     MIN_VALUES,
-    MISSING,
     common_levels,
-    is_two_valued,
+    has_levels,
     level_name,
     rounded_quantiles,
 )
 from fscore.description.small_counts import FEWEST
 from fscore.models.fitted import FittedModel
-from fscore.result import ColumnEffect, Contrast
+from fscore.result import MISSING_LEVEL, ColumnEffect, Contrast
 
 POINTS = 13
 
@@ -35,7 +34,7 @@ def column_effects(cohort: Cohort, mask: Bools, fitted: FittedModel) -> list[Col
         if np.count_nonzero(~np.isnan(values)) < MIN_VALUES:
             continue
         levels = panel.levels.get(name)
-        counted = levels is not None or (kind == "numeric" and is_two_valued(values))
+        counted = has_levels(values, kind, levels)
         tried, pairs = _levels(values) if counted else _range(values)
         shown: list[Any] = [level_name(value, levels) for value in tried] if counted else tried
         rows = np.tile(typical, (len(tried) + 2, 1))
@@ -49,7 +48,7 @@ def column_effects(cohort: Cohort, mask: Bools, fitted: FittedModel) -> list[Col
         if not counted and np.isnan(values).sum() >= MIN_GAPS:
             [middle] = rounded_quantiles(values[~np.isnan(values)], [0.5])
             if (effect := outcome.contrast(unmeasured, median)) is not None:
-                contrasts.append(Contrast(value=MISSING, reference=middle, effect=effect))
+                contrasts.append(Contrast(value=MISSING_LEVEL, reference=middle, effect=effect))
         drawn = {title: said[:-2, n].tolist() for title, n in outcome.shown_outputs.items()}
         effects.append(
             ColumnEffect(

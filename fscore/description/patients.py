@@ -9,13 +9,13 @@ from fscore.cohort.cohort import Cohort
 from fscore.cohort.encoding import MAX_LEVELS
 from fscore.cohort.features import Features
 from fscore.description.small_counts import FEWEST, hidden_cells, hidden_parts
-from fscore.result import Characteristic, Counts, Population, SampleSize
+from fscore.result import MISSING_LEVEL, Characteristic, Counts, Population, SampleSize
 from fscore.spec import Spec
 
 MOST_COLUMNS, MOST_GROUPS, MOST_LEVELS = 30, 6, 8
 MIN_VALUES = 10
 """The quartiles of fewer values come too close to single patients' own."""
-OTHER_LEVELS, MISSING = "(other)", "(missing)"
+OTHER_LEVELS = "(other)"
 
 
 def population(cohort: Cohort, spec: Spec, panel: Sequence[str]) -> Population:
@@ -68,13 +68,16 @@ def common_levels(values: Floats) -> Floats:
     return levels[order[counts[order] >= FEWEST]]
 
 
-def is_two_valued(values: Floats) -> bool:
-    return len(np.unique(values[~np.isnan(values)])) <= 2
+def has_levels(values: Floats, kind: str, levels: list[str] | None) -> bool:
+    """A category is described level by level, and so is a number with two values."""
+    if levels is not None:
+        return True
+    return kind == "numeric" and len(np.unique(values[~np.isnan(values)])) <= 2
 
 
 def level_name(value: float, levels: list[str] | None) -> str:
     if np.isnan(value):
-        return MISSING
+        return MISSING_LEVEL
     return f"{value:g}" if levels is None else levels[int(value)]
 
 
@@ -89,7 +92,7 @@ def _characteristic(
     name: str, kind: str, values: Floats, levels: list[str] | None, sides: list[Bools]
 ) -> Characteristic:
     gaps = np.isnan(values)
-    counted = levels is not None or (kind == "numeric" and is_two_valued(values))
+    counted = has_levels(values, kind, levels)
     common = common_levels(values) if counted else np.empty(0)
     parts = [*(values == level for level in common), ~gaps & ~np.isin(values, common), gaps]
     *by_level, others, missing = _shown(np.array([[(p & s).sum() for s in sides] for p in parts]))

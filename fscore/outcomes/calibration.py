@@ -1,4 +1,4 @@
-"""What all kinds of outcome share in correcting a learner's predictions."""
+"""What all kinds of outcome share in checking and correcting a learner's predictions."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from fscore.arrays import Floats
+from fscore.arrays import Floats, Ints
 from fscore.outcomes.metric import Task
 from fscore.schema import Record
 from fscore.stored_arrays import Vector, require
@@ -37,6 +37,11 @@ class Calibration(Record):
     def check(self, outputs: int) -> None:
         """Raise `ValueError` unless it is for a learner with this many outputs."""
         require(len(self.offsets) == outputs, "the calibration does not fit the outcome")
+
+
+def quantile_bins(predictions: Floats, bins: int) -> Ints:
+    """Each one's bin, from 0. Equal predictions share a bin, which may leave another empty."""
+    return np.searchsorted(np.quantile(predictions, np.arange(1, bins) / bins), predictions)
 
 
 def kept_share(lead: float, slope: float) -> float:

@@ -1,6 +1,7 @@
 """What a job answers: the one definition behind Python, the CLI and HTTP."""
 
 from fscore.result.description import (
+    MISSING_LEVEL,
     Characteristic,
     ColumnEffect,
     Contrast,
@@ -30,6 +31,7 @@ from fscore.result.performance import (
 from fscore.result.progress import BestPanel, OnIteration, Point, Stop
 
 __all__ = [
+    "MISSING_LEVEL",
     "Baseline",
     "BestPanel",
     "CategoricalTerm",

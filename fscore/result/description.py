@@ -4,6 +4,8 @@ from typing import Literal
 
 from fscore.schema import Record
 
+MISSING_LEVEL = "(missing)"
+"""What a result calls the rows that have no value in a column."""
 Counts = list[int | Literal["<5"] | None]
 """Of all rows, and then of each outcome group. Null hides a count from which one under 5 would
 follow."""

@@ -9,11 +9,9 @@ import pandas as pd
 from fscore.arrays import Floats, Ints
 from fscore.cohort.rules import CohortRules
 from fscore.outcomes.assessment import Assessment
-from fscore.result import Comparison, Estimate, Performance, Subgroup
+from fscore.result import MISSING_LEVEL, Comparison, Estimate, Performance, Subgroup
 from fscore.tables.table import Table
 from fscore.validation.intervals import FEW_BLOCKS, Jackknife
-
-MISSING_LEVEL = "(missing)"
 
 
 def estimate(jackknife: Jackknife) -> Estimate:

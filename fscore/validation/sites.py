@@ -9,8 +9,9 @@ from fscore.cohort.cohort import Cohort
 from fscore.cohort.rules import CohortRules
 from fscore.cohort.splits import site_splits
 from fscore.errors import InputError
+from fscore.result import MISSING_LEVEL
 from fscore.scoring.design import Split
-from fscore.validation.performance import MISSING_LEVEL, levels_of
+from fscore.validation.performance import levels_of
 
 MIN_PATIENTS = 2
 

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 
 from fscore.arrays import Floats
+from fscore.outcomes.calibration import quantile_bins
 from fscore.schema import Record
 
 MOST_BINS, ROWS_PER_BIN = 20, 20
@@ -44,7 +45,7 @@ def agreement(predictions: Floats, y: Floats) -> list[AgreementPoint]:
     """`predictions` are repeats by rows."""
     bins = int(np.clip(len(y) // ROWS_PER_BIN, 1, MOST_BINS))
     said, seen = predictions.ravel(), np.tile(y, len(predictions))
-    place = np.searchsorted(np.quantile(said, np.arange(1, bins) / bins), said)
+    place = quantile_bins(said, bins)
     return [
         AgreementPoint(
             predicted=said[rows].mean(),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fscore.arrays import Bools, Floats, Ints
+from fscore.outcomes.calibration import quantile_bins
 from fscore.outcomes.risks.recalibration import departure, log_odds, probability
 from fscore.schema import Record
 
@@ -78,7 +79,7 @@ def risk_curves(cases: Bools, weights: Floats, risk: Floats, patients: Ints, bin
 
     false, true, _ = roc_curve(cases, risk, sample_weight=weights)
     shown = np.unique(np.linspace(0, len(true) - 1, MAX_ROC_POINTS).astype(int))
-    place = np.searchsorted(np.quantile(risk, np.arange(1, bins) / bins), risk)
+    place = quantile_bins(risk, bins)
     return Curves(
         roc=[RocPoint(false_positive_rate=false[i], true_positive_rate=true[i]) for i in shown],
         calibration=[

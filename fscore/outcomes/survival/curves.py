@@ -3,6 +3,7 @@
 import numpy as np
 
 from fscore.arrays import Floats, Targets
+from fscore.outcomes.calibration import quantile_bins
 from fscore.outcomes.survival.times import RiskSets
 from fscore.schema import Record
 
@@ -31,7 +32,7 @@ class RiskGroup(Record):
 def risk_groups(risk: Floats, y: Targets, horizon: float) -> list[RiskGroup]:
     """From the lowest risks to the highest."""
     groups = int(np.clip(len(y) // ROWS_PER_GROUP, 2, GROUPS))
-    group = np.searchsorted(np.quantile(risk, np.arange(1, groups) / groups), risk)
+    group = quantile_bins(risk, groups)
     sixth = max(horizon, np.quantile(y["time"], 1 - LAST_FOLLOWED)) / TICKS
     round_steps = 10 ** np.floor(np.log10(sixth)) * np.array(
         [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10]
