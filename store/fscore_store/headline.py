@@ -20,7 +20,7 @@ class Headline(Record):
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        lead = result.holdout if result.holdout_failed else result.validation or result.holdout
+        lead = result.leading
         return cls(
             n_features=len(result.features),
             metric=result.metric,
