@@ -16,6 +16,8 @@ from fscore_api.settings import HttpSettings
 MAX_HEAD_BYTES = 2**16
 MAX_PIPELINED = 100
 UNSENT_BYTES = 2**17
+TCP_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)
+"""Linux's number, for a Python that was built against old headers, as conda-forge's is."""
 LOOKS = 10
 """For each stall time. Counting these, not the clock, blames no client for a pause of ours."""
 
@@ -31,7 +33,7 @@ class TimedProtocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         # The kernel would otherwise take megabytes at a time, which hides a slow reader's progress.
-        self._set_option(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_BYTES)
+        self._set_option(socket.IPPROTO_TCP, TCP_NOTSENT_LOWAT, UNSENT_BYTES)
         self._timer = self.loop.call_later(self._pause, self._look)
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -43,7 +45,7 @@ class TimedProtocol(HttpToolsProtocol):
         self._set_option(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         self.transport.abort()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._head_bytes += len(data)
         super().data_received(data)
         if self._head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
