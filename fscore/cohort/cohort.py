@@ -138,7 +138,7 @@ class Cohort:
         """A panel's categories are encoded in full. All candidates together may not fit."""
         values, categorical = self.training.values, self.features.categorical
         if mask is not None and not mask.all():
-            return Encoder.learn(values[np.ix_(train, mask)], categorical[mask])
+            return Encoder.learn(values[np.ix_(train, np.flatnonzero(mask))], categorical[mask])
         brief = weak_categories(values, train, categorical, self.training.strata[train])
         return Encoder.learn(values[train], categorical, brief)
 

@@ -59,6 +59,6 @@ def sample(rows: Ints, strata: Ints, limit: int, rng: Generator) -> Ints:
         return rows
     own = strata[rows]
     position = np.empty(len(rows))
-    for stratum, count in enumerate(np.bincount(own)):
+    for stratum, count in enumerate(np.bincount(own).tolist()):
         position[own == stratum] = np.arange(count) / max(count, 1)
     return rows[np.sort(np.argsort(position, kind="stable")[:limit])]

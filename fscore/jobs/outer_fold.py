@@ -41,7 +41,7 @@ def score_fold(
         model = fit_model(
             cohort, split.train, mask, learner, rng(MODEL), unseen=unseen, threshold=spec.threshold
         )
-        risks = model.predict(cohort.training.values[np.ix_(split.test, mask)])
+        risks = model.predict(cohort.training.values[np.ix_(split.test, np.flatnonzero(mask))])
         return PanelPredictions.of(mask, *_poolable(cohort, spec, model, risks))
 
     chosen = predict(panel, learner, found.unseen(learner))

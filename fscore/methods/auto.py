@@ -74,7 +74,7 @@ def auto_search(
             return
 
 
-def _promise(explained: Floats, strongest: float, luck: float) -> Floats:
+def _promise(explained: Floats, strongest: float | np.floating, luck: float) -> Floats:
     """For each place in the ranking, from 0 to 1: whether the features from there on may help.
 
     They do not if each explains both no more than luck and far less than the strongest.

@@ -58,7 +58,7 @@ class StudyPlan:
             found = search(cohort, job, train, rng, record, threads, test if cheats else None)
             mask, rng = found.chosen.mask, np.random.default_rng([seed, _MODEL, run])
             model = fit_model(cohort, train, mask, found.classifier, rng, calibrated=False)
-            risks = model.predict(cohort.training.values[np.ix_(test, mask)])
+            risks = model.predict(cohort.training.values[np.ix_(test, np.flatnonzero(mask))])
 
         y, groups = cohort.training.y[test], cohort.training.groups[test]
         own = cohort.outcome.metric(job.metric).name

@@ -55,7 +55,7 @@ def find_leaks(cohort: Cohort, selection: Selection) -> Leaks:
     return Leaks([note] if found else [], easy)
 
 
-def _stand_apart(areas: Floats, rows: int) -> Bools:
+def _stand_apart(areas: Floats, rows: np.integer) -> Bools:
     """The suspect columns down to the last that errs far less often than the next one."""
     ordered = -np.sort(-areas)
     error = 1 - ordered

@@ -35,7 +35,7 @@ def _is_derived(column: Floats, amounts: Floats, tied: int) -> bool:
     """Both are in the order of the amounts. `tied` rows share an amount but not a value."""
     column, amounts = column[known := ~np.isnan(column)], amounts[known]
     counts = np.unique(column, return_counts=True)[1]
-    if (varied := len(column) - counts.max()) < MIN_ROWS:
+    if (varied := len(column) - int(counts.max())) < MIN_ROWS:
         return False
     if len(counts) > FEW_VALUES:
         return len(np.unique(amounts)) >= MIN_AMOUNTS

@@ -139,7 +139,7 @@ def _shape(column: Floats, event: Bools) -> _Shape | None:
     area = (rankdata(column)[~event].mean() - (len(others) + 1) / 2) / len(cases)
     z = (area - 0.5) * np.sqrt(12 * len(cases) * len(others) / (len(column) + 1))
     tail = (end - top) / max(top - bottom, top / 2)
-    return _Shape(area, z, first / top, decile / median, bottom / end, tail)
+    return _Shape(float(area), z, first / top, decile / median, bottom / end, tail)
 
 
 def _is_censored(shape: _Shape, doubted: bool) -> bool:

@@ -49,10 +49,10 @@ class AmountAssessment(Assessment):
         return super().measures() | {
             "rank_correlation": _rank_correlation(self._within_sites),
             "calibration_slope": slope if precision else None,
-            "mean_prediction": said.mean(),
+            "mean_prediction": float(said.mean()),
             "observed_mean": self.y.mean(),
             "interval_coverage": coverage(self.predictions, self.y),
-            "interval_width": np.diff(self.predictions[..., 1:]).mean(),
+            "interval_width": float(np.diff(self.predictions[..., 1:]).mean()),
         }
 
     def bases(self) -> dict[str, Bools]:

@@ -31,8 +31,8 @@ class Risks:
     def measures(self) -> dict[str, float | None]:
         scores = rates(*self._repeated, self.flagged.ravel())
         scores["calibration_slope"], scores["calibration_intercept"] = self._calibration()
-        rate = self.weights @ self.cases / len(self.cases)
-        return scores | {"mean_risk": self.risk.mean(), "observed_rate": rate}
+        rate = float(self.weights @ self.cases / len(self.cases))
+        return scores | {"mean_risk": float(self.risk.mean()), "observed_rate": rate}
 
     @property
     def bases(self) -> dict[str, Bools]:

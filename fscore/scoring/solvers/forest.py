@@ -67,7 +67,8 @@ class BinnedDesign:
         some by luck, so each is charged `luck` times its node's impurity.
         """
         forest = self.forest(growth, rows, None)
-        share = min(forest.share_tried, _MOST_TRIED_TO_RANK / max(mask[self._owners].sum(), 1))
+        columns = int(mask[self._owners].sum())
+        share = min(forest.share_tried, _MOST_TRIED_TO_RANK / max(columns, 1))
         splits, counts, sums = self._nodes(forest._replace(share_tried=share), mask, rows, seed)
         if self._design.has_classes:
             draws = counts @ np.ones(self._counts)
