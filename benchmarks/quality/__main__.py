@@ -58,7 +58,7 @@ def by_table(found: pd.DataFrame) -> None:
         + "|"
     )
     for (table, (rows, columns)), part in found.groupby(["table", "shape"], sort=False):
-        cells = " | ".join(map("{:.3f} / {:.0f}".format, part.score, part["size"]))
+        cells = " | ".join(map("{:.3f} / {:.0f}".format, part.score, part["size"], strict=True))
         print(f"| {table} | {rows:,} x {columns:,} | {cells} |")
 
 

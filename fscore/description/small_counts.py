@@ -29,8 +29,8 @@ def hidden_cells(counts: Ints, already: Bools | None = None) -> Bools:
     """Of a table whose rows and columns all have known sums."""
     hidden = np.zeros(counts.shape, dtype=bool) if already is None else already
     while True:
-        by_row = np.array(list(map(hidden_parts, counts, hidden)))
-        more = np.array(list(map(hidden_parts, counts.T, by_row.T))).T
+        by_row = np.array(list(map(hidden_parts, counts, hidden, strict=True)))
+        more = np.array(list(map(hidden_parts, counts.T, by_row.T, strict=True))).T
         if (more == hidden).all():
             return hidden
         hidden = more

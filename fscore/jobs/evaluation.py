@@ -75,7 +75,7 @@ class EvaluationPlan:
                 else:
                     message = "All rows have one outcome, so performance cannot be measured."
                     notes.append(warning("one_outcome", message, file.outcome.name))
-        drift = list(map(column_drift, file.columns, batch.values.T))
+        drift = list(map(column_drift, file.columns, batch.values.T, strict=True))
         risk_drift = self._risk_drift(predictions)
         return Evaluation(
             model_sha256=model.sha256,

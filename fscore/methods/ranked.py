@@ -75,7 +75,7 @@ class SizeTrials:
         """Each panel's error is the validated one of its size."""
         errors, alpha = self.errors(predictions, self._context.metric), self._context.settings.alpha
         fitness = alpha * errors + (1 - alpha) * panels.mean(axis=1)
-        found = [*map(Found, panels, fitness.tolist(), errors.tolist())]
+        found = [*map(Found, panels, fitness.tolist(), errors.tolist(), strict=True)]
         by_size = {int(one.mask.sum()): one for one in reversed(found)}
         rehearsals = [Rehearsal(split, tried[place]) for split, tried in self._tried]
         return Step(fitness, found[place], learner, by_size, lambda: rehearsals)

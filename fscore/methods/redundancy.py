@@ -34,7 +34,7 @@ def _redundant(moments: Moments) -> Bools:
     weights = inverse @ covariance
     residual = max(1 - np.vdot(weights, covariance) / len(x), 0.01)
     redundant = np.zeros(len(starts) - 1, bool)
-    for feature, block in enumerate(map(slice, starts[:-1], starts[1:])):
+    for feature, block in enumerate(map(slice, starts[:-1], starts[1:], strict=True)):
         left = np.linalg.inv(inverse[block, block])
         gain = np.vdot(weights[block], left @ weights[block])
         determined = left.trace() < OWN_VARIANCE * squares[block].sum()

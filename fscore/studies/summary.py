@@ -68,7 +68,7 @@ def summarise(study: StudySpec, cohorts: list[Cohort], outputs: list[RunOutput])
     return StudyResult(
         notes=by_severity([*_study_notes(study, summaries), *notes]),
         scored_on="searched_rows" if seen else "untouched_rows",
-        datasets=[*map(_studied, study.datasets, cohorts)],
+        datasets=[*map(_studied, study.datasets, cohorts, strict=True)],
         comparisons=list(filter(None, comparisons)),
         summaries=summaries,
         runs=rows,

@@ -89,10 +89,14 @@ def with_new_fields(value, document):
         return grown | {"added_later": {"name": [1]}}
     if isinstance(value, dict):
         return dict(
-            zip(document, map(with_new_fields, value.values(), document.values()), strict=True)
+            zip(
+                document,
+                map(with_new_fields, value.values(), document.values(), strict=True),
+                strict=True,
+            )
         )
     if isinstance(value, list):
-        return list(map(with_new_fields, value, document))
+        return list(map(with_new_fields, value, document, strict=True))
     return document
 
 

@@ -68,7 +68,7 @@ class Batch:
         return replace(self, find_identifiers=dict, **parts)
 
     def row_flags(self) -> list[list[Flag]]:
-        return list(map(self._flags_of, self.states.tolist(), self.empty.tolist()))
+        return list(map(self._flags_of, self.states.tolist(), self.empty.tolist(), strict=True))
 
     def flag_texts(self) -> pa.Array:
         """Each row's flags as one text, which is empty if it has none."""

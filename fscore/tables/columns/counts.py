@@ -65,7 +65,7 @@ def count_numbers(cells: Cells) -> Iterator[ColumnCounts]:
         for column, size in zip(np.flatnonzero(listed), distinct[listed].tolist(), strict=True):
             levels[column] = {next(spellings): next(sizes) for _ in range(size)}
         summary = (array.tolist() for array in (present, distinct, whole, block[:, 0], high))
-        yield from map(ColumnCounts, *summary, levels)
+        yield from map(ColumnCounts, *summary, levels, strict=True)
 
 
 def count_words(

@@ -80,7 +80,7 @@ def _parse(texts: Texts, parsers: dict[int, Parser], names: list[str], lines: li
         for row, written in zip(firsts.tolist(), pick(texts.words, used), strict=True):
             try:
                 parsed.append(parse(written).strip())
-            except (ValueError, re.error):
+            except ValueError, re.error:
                 raise InputError(
                     "bad_arff",
                     f"Line {lines[row]} has {written!r}, which the declaration of {names[at]!r} "
