@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from fscore.errors import InputError
-
-M = TypeVar("M", bound=BaseModel)
 
 Value = Annotated[str, Field(max_length=1000)] | bool | int | float
 """A cell, as a spec names it."""
@@ -29,7 +27,7 @@ class Record(BaseModel):
         return self.model_copy(update=fields)
 
 
-def parse(model_class: type[M], fields: Mapping[str, Any]) -> M:
+def parse[M: BaseModel](model_class: type[M], fields: Mapping[str, Any]) -> M:
     """The record with these fields, or an `InputError` that names the wrong ones."""
     try:
         return model_class.model_validate(fields)

@@ -1,7 +1,7 @@
 """The guard on every route with project data: the key, its rights, and what it may cost."""
 
 from collections.abc import Callable, Coroutine
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import anyio
 from fastapi import APIRouter, Depends, Request, Response
@@ -20,8 +20,6 @@ from fscore_store.errors import ConflictError
 from fscore_store.resources import audit, keys
 from fscore_store.resources.audit import Caller
 
-T = TypeVar("T")
-
 PROMPT_SECONDS = 5
 READ_ONLY_POSTS = {"score_rows"}
 """The routes that take a body but change nothing."""
@@ -39,7 +37,7 @@ def guarded_router(prefix: str, tag: str) -> APIRouter:
     )
 
 
-async def promptly(query: Callable[[], T]) -> T:
+async def promptly[T](query: Callable[[], T]) -> T:
     """Run a small query, and give up on a database that has frozen."""
     with anyio.move_on_after(PROMPT_SECONDS):
         return await anyio.to_thread.run_sync(query, abandon_on_cancel=True)

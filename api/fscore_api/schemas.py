@@ -1,7 +1,7 @@
 """What HTTP requests and responses hold. Clients may import this: it needs no server package."""
 
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 from uuid import UUID
 
 from pydantic import ConfigDict, Field
@@ -14,8 +14,6 @@ from fscore.studies.spec import StudySpec
 from fscore.tables.profile import Profile
 from fscore_store.headline import Headline
 from fscore_store.states import Action, State
-
-Item = TypeVar("Item")
 
 MAX_NAME_LENGTH = 255
 
@@ -332,7 +330,7 @@ class Health(Record):
     status: Literal["ok"] = "ok"
 
 
-class Page(Record, Generic[Item]):
+class Page[Item](Record):
     """Part of a list, newest first."""
 
     items: list[Item]

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 from uuid import uuid4
 
 import click
@@ -13,16 +13,15 @@ import click
 from fscore.jobs.plan import Combined, Plan
 from fscore.result import BestPanel, OnIteration, Point
 from fscore.schema import Record
+from fscore_api.schemas import Status
 from fscore_cli.client import Client
 from fscore_cli.client.connection import FIRST_CONTACT_SECONDS
-from fscore_cli.client.work import S, Work
+from fscore_cli.client.work import Work
 from fscore_cli.paths import INPUT, OUTPUT
 from fscore_cli.terminal import Bar
 
-R = TypeVar("R", bound=Record)
 
-
-class Finished(NamedTuple, Generic[R]):
+class Finished[R: Record](NamedTuple):
     """A result, and a way to get each of the files that go with it by name."""
 
     result: R
@@ -50,7 +49,7 @@ def common_options() -> list[click.Parameter]:
     ]
 
 
-def deliver(
+def deliver[R: Record](
     finished: Finished[R], show: Callable[[R], None] | None, outputs: Mapping[str, Path | None]
 ) -> None:
     """Save the files, and print the result with `show` or else as JSON, even if saving fails."""
@@ -65,7 +64,9 @@ def deliver(
             click.echo(finished.result.model_dump_json(ensure_ascii=True))
 
 
-def run_locally(plan: Plan[R], threads: int, bar: Bar) -> tuple[Combined[R], list[Point]]:
+def run_locally[R: Record](
+    plan: Plan[R], threads: int, bar: Bar
+) -> tuple[Combined[R], list[Point]]:
     """The outcome, and the first run's iterations."""
     from fscore.jobs.local import run_plan
 
@@ -75,7 +76,7 @@ def run_locally(plan: Plan[R], threads: int, bar: Bar) -> tuple[Combined[R], lis
     return run_plan(watched, threads, bar.iterated), watched.points
 
 
-def run_on_server(
+def run_on_server[S: Status, R: Record](
     client: Client,
     submit: Callable[[str], Work[S, R]],
     watch: Callable[[Work[S, R]], None],
@@ -93,7 +94,7 @@ def run_on_server(
 
 
 @dataclass
-class _Watched(Generic[R]):
+class _Watched[R: Record]:
     """A plan that tells the bar as each run ends."""
 
     plan: Plan[R]

@@ -8,25 +8,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import update_wrapper
 from time import time
-from typing import Any, TypeVar, cast
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from typing import Any, cast
 
 _unregistered_steps: list[tuple[Callable[..., Any], bool]] = []
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk."""
     return cast(Function, update_wrapper(_Kernel(function), function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A step of a kernel, compiled into its callers. It cannot allocate or return arrays."""
     _unregistered_steps.append((function, True))
     return function
 
 
-def called(function: Function) -> Function:
+def called[Function: Callable[..., Any]](function: Function) -> Function:
     """A long step with several callers. One copy of it compiles sooner than several."""
     _unregistered_steps.append((function, False))
     return function

@@ -9,9 +9,9 @@ from typing import Any
 from fscore.errors import InputError
 from fscore.jobs.arguments import name_columns, split_options
 from fscore.jobs.job import JobPlan
-from fscore.jobs.plan import Combined, Plan, R_co
+from fscore.jobs.plan import Combined, Plan
 from fscore.result import BestPanel, Point
-from fscore.schema import parse
+from fscore.schema import Record, parse
 from fscore.spec import Spec
 from fscore.tables.reading import read_table
 from fscore.tables.sources import Source, is_source
@@ -31,9 +31,9 @@ def plan_job(data: Source, fields: Mapping[str, Any], keeps_model: bool = True) 
     return JobPlan(spec, read_table(data, options), second, keeps_model=keeps_model)
 
 
-def run_plan(
-    plan: Plan[R_co], threads: int = 1, progress: OnProgress | None = None
-) -> Combined[R_co]:
+def run_plan[R: Record](
+    plan: Plan[R], threads: int = 1, progress: OnProgress | None = None
+) -> Combined[R]:
     """Threads take a run each, or share the search when there is only one."""
     if not isinstance(threads, Integral) or threads < 1:
         raise InputError("threads", "threads must be a whole number of at least 1.")

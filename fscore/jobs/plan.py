@@ -3,25 +3,23 @@
 from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 from fscore.result import OnIteration
 from fscore.schema import Record
 
-R_co = TypeVar("R_co", bound=Record, covariant=True)
 
-
-class Combined(NamedTuple, Generic[R_co]):
+class Combined[R: Record](NamedTuple):
     """What combining the runs gives."""
 
-    result: R_co
+    result: R
     rows: bytes | None
     """A CSV with the detail behind the result: predictions, or the runs of a study."""
     model: bytes | None = None
     """A job's model file, unless its classifier is a Python object or the file is too large."""
 
 
-class Plan(Protocol[R_co]):
+class Plan[R: Record](Protocol):
     """A job, a study or a prediction. Both methods are pure, and may raise `InputError`."""
 
     @property
@@ -31,7 +29,7 @@ class Plan(Protocol[R_co]):
     def run(self, index: int, report: OnIteration, threads: int = 1) -> bytes:
         """Compute one run. The output is plain data, never a pickle."""
 
-    def combine(self, outputs: Sequence[bytes]) -> Combined[R_co]:
+    def combine(self, outputs: Sequence[bytes]) -> Combined[R]:
         """Make the result from the output of every run, in run order."""
 
 

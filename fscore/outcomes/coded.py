@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,8 +16,6 @@ from fscore.tables.lookup import UNSEEN, ColumnLookup, absent, among, recode, un
 from fscore.tables.table import Table
 
 MAX_LISTED_VALUES = 200
-
-Title = TypeVar("Title")
 
 
 class CodedOutcome(Outcome):
@@ -44,7 +41,7 @@ class CodedOutcome(Outcome):
             )
         return np.array(list(self.codes.values()), dtype=np.intp)[places]
 
-    def values_by_code(
+    def values_by_code[Title](
         self, table: Table, rows: Ints, titles: Sequence[Title]
     ) -> dict[Title, list[str]]:
         """The values that have each code in these rows, commonest first."""

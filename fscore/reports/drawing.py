@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
 from threading import Lock
-from typing import Concatenate, ParamSpec, cast
+from typing import Concatenate, cast
 
 from markupsafe import Markup
 from matplotlib import style
@@ -49,8 +49,6 @@ _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 _DRAWING = Lock()
 """Matplotlib's settings belong to the whole process."""
 
-P = ParamSpec("P")
-
 
 class RoomyTicks(MaxNLocator):
     """Round ticks along a horizontal axis, as many as leave a space between their labels."""
@@ -71,7 +69,7 @@ class RoomyTicks(MaxNLocator):
         return ticks
 
 
-def chart(
+def chart[**P](
     width: float, height: float
 ) -> Callable[[Callable[Concatenate[Axes, P], None]], Callable[P, Markup]]:
     """Turn a function that draws on axes into one that returns SVG.

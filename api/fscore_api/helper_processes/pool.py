@@ -12,7 +12,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from multiprocessing.reduction import DupFd
-from typing import Any, BinaryIO, TypeVar, TypeVarTuple
+from typing import Any, BinaryIO
 
 import anyio
 import psutil
@@ -26,8 +26,6 @@ from fscore_store.sql.database import Database
 
 log = logging.getLogger("fscore.api")
 
-T = TypeVar("T")
-Ts = TypeVarTuple("Ts")
 
 WATCH_SECONDS = 0.1
 
@@ -87,7 +85,7 @@ class HelperPool:
         multiprocessing.set_forkserver_preload(_PRELOADED)
         multiprocessing.forkserver.ensure_running()
 
-    async def run(self, work: Callable[[Database, *Ts], T], *arguments: *Ts) -> T:
+    async def run[T, *Ts](self, work: Callable[[Database, *Ts], T], *arguments: *Ts) -> T:
         """Call a module-level function with a database of its own.
 
         The first argument names the project, as a `Caller` or a job does.
@@ -147,7 +145,7 @@ class HelperPool:
         )
 
 
-def _each(helper: BaseProcess, action: Callable[[psutil.Process], T]) -> list[T]:
+def _each[T](helper: BaseProcess, action: Callable[[psutil.Process], T]) -> list[T]:
     """Apply this to a helper and to its children, such as the one that opens a workbook."""
     family, answers = [], []
     with suppress(psutil.NoSuchProcess):

@@ -16,13 +16,12 @@ from fscore.schema import Record
 from fscore_api.problems import MAX_LISTED_ERRORS, Refusal
 from fscore_api.schemas import MAX_NAME_LENGTH
 
-M = TypeVar("M", bound=Record)
-
 JSON, FORM = "application/json", "multipart/form-data"
 MAX_JSON_VALUES = 200_000
 FORM_OVERHEAD_BYTES = 2**16
 
-Declared = Annotated[M, WrapValidator(lambda given, _validate: given)]
+_Body = TypeVar("_Body", bound=Record)  # FastAPI does not see through a generic `type` statement
+Declared = Annotated[_Body, WrapValidator(lambda given, _validate: given)]
 """A route's body, for OpenAPI alone. FastAPI would validate megabytes on the event loop."""
 
 
@@ -87,7 +86,7 @@ def parse(body: bytes) -> Any:
         raise InputError("invalid_json", f"The body is not valid JSON: {error}.") from None
 
 
-def validate(model: type[M], body: bytes) -> M:
+def validate[M: Record](model: type[M], body: bytes) -> M:
     try:
         request: M = _validator(model).validate_python(parse(body))
     except ValidationError as error:

@@ -13,6 +13,7 @@ from pydantic_core import to_json, to_jsonable_python
 from fscore.models.evaluation import Evaluation
 from fscore.models.scores import Scores
 from fscore.result import Prediction, Result
+from fscore.schema import Record
 from fscore.spec import Spec
 from fscore.studies.result import StudyResult
 from fscore.studies.spec import StudySpec
@@ -30,7 +31,7 @@ from fscore_api.schemas import (
 )
 from fscore_cli.client.connection import Connection, ServiceError, WorkError, parse, service_url
 from fscore_cli.client.credentials import key_for
-from fscore_cli.client.work import Event, R, S, Work
+from fscore_cli.client.work import Event, Work
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -183,7 +184,9 @@ class Client:
             if error.code != "not_found":
                 raise
 
-    def _work(self, collection: str, id: Id, status: type[S], result: type[R]) -> Work[S, R]:
+    def _work[S: Status, R: Record](
+        self, collection: str, id: Id, status: type[S], result: type[R]
+    ) -> Work[S, R]:
         id = UUID(str(id))
         return Work(id, f"{collection}/{id}", status, result, self.connection)
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from math import inf
-from typing import TypeVar
 
 import httpx
 from pydantic import ValidationError
@@ -15,8 +14,6 @@ from fscore.errors import InputError
 from fscore.schema import Record
 from fscore_api.schemas import Problem
 from fscore_cli.client.responses import read_known_fields
-
-M = TypeVar("M", bound=Record)
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 FIRST_CONTACT_SECONDS = 2
@@ -115,7 +112,7 @@ def _refusal(response: httpx.Response) -> ServiceError:
     return ServiceError(problem.code, problem.detail, response.status_code)
 
 
-def parse(model: type[M], document: bytes | str) -> M:
+def parse[M: Record](model: type[M], document: bytes | str) -> M:
     try:
         return read_known_fields(model, document)
     except ValidationError as error:

@@ -1,7 +1,7 @@
 """Read a service's answers, without the fields that a later release has added."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails, from_json, to_json
@@ -9,10 +9,8 @@ from pydantic_core import ErrorDetails, from_json, to_json
 from fscore.schema import Record
 from fscore.studies.contenders import ALL_FEATURES, Contender
 
-M = TypeVar("M", bound=Record)
 
-
-def read_known_fields(model: type[M], document: bytes | str) -> M:
+def read_known_fields[M: Record](model: type[M], document: bytes | str) -> M:
     """Pydantic's own `extra="ignore"` would also drop the parameters of a study's algorithms."""
     while True:
         try:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 from uuid import UUID
 
 import httpx
@@ -14,8 +13,6 @@ from fscore.schema import Record
 from fscore_api.schemas import Convergence, IterationEvent, RestartEvent, StateEvent, Status
 from fscore_cli.client.connection import Connection, WorkError, parse
 
-S = TypeVar("S", bound=Status)
-R = TypeVar("R", bound=Record)
 Event = IterationEvent | StateEvent | RestartEvent
 
 _EVENTS: dict[str, type[Event]] = {
@@ -31,7 +28,7 @@ _SILENCE = httpx.Timeout(45, connect=10)
 
 
 @dataclass(frozen=True)
-class Work(Generic[S, R]):
+class Work[S: Status, R: Record]:
     """A job, a study, a prediction or an evaluation on the service."""
 
     id: UUID

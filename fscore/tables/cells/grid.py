@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 from fscore.arrays import Bools, Floats, Ints
 from fscore.tables.limits import Limits
 from fscore.tables.profile import Reading
-
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 STEP = 1 << 17
 """Cells handled at a time: few enough that their hash table stays in the CPU's cache."""
@@ -112,7 +110,9 @@ def pick(words: pa.Array, codes: Ints) -> list[str]:
     return picked
 
 
-def spread(by_word: NDArray[Scalar], codes: Ints, columns: Ints) -> NDArray[Scalar]:
+def spread[Scalar: np.generic](
+    by_word: NDArray[Scalar], codes: Ints, columns: Ints
+) -> NDArray[Scalar]:
     """`by_word[codes[columns]]`, a few columns at a time, to spare two copies of the codes."""
     cells = np.empty((len(columns), codes.shape[1]), by_word.dtype)
     step = max(1, STEP // codes.shape[1])
