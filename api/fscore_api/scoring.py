@@ -1,6 +1,6 @@
 """Score rows at once: a few in this process, with a cached model, and many in a helper process."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from uuid import UUID
 
 from cachetools import LRUCache, TTLCache
@@ -16,9 +16,7 @@ from fscore_store.errors import NotFoundError
 from fscore_store.resources import audit, models
 from fscore_store.resources.audit import Caller
 from fscore_store.sql.database import Database
-
-if TYPE_CHECKING:
-    from fscore.models.model import Model
+lazy from fscore.models.model import Model
 
 SMALL_BODY_BYTES = 2**15
 SMALL_CELLS = 1000
@@ -27,7 +25,7 @@ CACHE_BYTES = 2**29
 
 
 class _Cached(NamedTuple):
-    model: "Model"
+    model: "Model"  # noqa: UP037 (a named tuple evaluates its annotations, which would import it)
     memory: int
 
 
@@ -62,7 +60,7 @@ class ModelScorer:
     def forget(self, caller: Caller, id: UUID) -> None:
         self._models.pop((caller.project_id, id), None)
 
-    async def _model(self, caller: Caller, id: UUID) -> "Model | None":
+    async def _model(self, caller: Caller, id: UUID) -> Model | None:
         """None for one that is too large to cache."""
         if cached := self._models.get((caller.project_id, id)):
             return cached.model
@@ -74,7 +72,7 @@ class ModelScorer:
         return model
 
     def _score_here(
-        self, caller: Caller, id: UUID, body: bytes, model: "Model | None", audited: bool
+        self, caller: Caller, id: UUID, body: bytes, model: Model | None, audited: bool
     ) -> bytes | None:
         """None if a helper must do it. It is one call, because a change of thread is slow."""
         models.size(self._db, caller, id)  # refuses a model that is gone

@@ -1,7 +1,6 @@
 """Run a job or a study in this process or on a server, and deliver its result and files."""
 
 import os
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +18,7 @@ from fscore_cli.client.connection import FIRST_CONTACT_SECONDS
 from fscore_cli.client.work import Work
 from fscore_cli.paths import INPUT, OUTPUT
 from fscore_cli.terminal import Bar
+lazy from fscore.jobs.local import run_plan
 
 
 class Finished[R: Record](NamedTuple):
@@ -42,7 +42,7 @@ def common_options() -> list[click.Parameter]:
         click.Option(
             ["--threads"],
             type=click.IntRange(1, 1024),
-            default=len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count(),
+            default=os.process_cpu_count(),
             help="Threads, when there is no server.  [default: one for each core]",
         ),
         click.Option(["--report"], type=OUTPUT, help="Save the HTML report here."),
@@ -68,8 +68,6 @@ def run_locally[R: Record](
     plan: Plan[R], threads: int, bar: Bar
 ) -> tuple[Combined[R], list[Point]]:
     """The outcome, and the first run's iterations."""
-    from fscore.jobs.local import run_plan
-
     watched = _Watched(plan, plan.labels, bar, [], [])
     bar.finished(0, len(watched.labels))
     bar.say("Starting; the first job on a machine also compiles")

@@ -3,6 +3,7 @@
 from typing import Self
 
 import numpy as np
+lazy from scipy.stats.contingency import crosstab
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.schema import Record
@@ -157,8 +158,6 @@ def weak_categories(values: Floats, rows: Ints, categorical: Bools, strata: Ints
 
 def _association(codes: Floats, strata: Ints) -> tuple[int, float]:
     """A category's design columns beyond the first, and its chi-squared as a z score."""
-    from scipy.stats.contingency import crosstab  # Scoring new rows should not wait for SciPy.
-
     table = crosstab(np.nan_to_num(codes, nan=GAP), strata).count
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(strata)
     freedom = max(1, (table.shape[0] - 1) * (table.shape[1] - 1))

@@ -10,6 +10,11 @@ from functools import update_wrapper
 from time import time
 from typing import Any, cast
 
+lazy import numba
+lazy from numba.extending import register_jitable
+
+lazy from fscore.compiled.cache import KernelCache, changed_since
+
 _unregistered_steps: list[tuple[Callable[..., Any], bool]] = []
 
 
@@ -48,8 +53,6 @@ class _Kernel:
     @property
     def dispatcher(self) -> Any:
         if self._dispatcher is None:
-            import numba
-
             # A compiling thread comes here with this lock held, so any other could deadlock.
             with numba.core.compiler_lock.global_compiler_lock:
                 if self._dispatcher is None:
@@ -59,10 +62,6 @@ class _Kernel:
 
 
 def _dispatcher(function: Callable[..., Any], defined_at: float) -> Any:
-    import numba
-
-    from fscore.compiled.cache import KernelCache, changed_since
-
     dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
     if not changed_since(function, defined_at):
         # Numba tries the package's folder, then the user's cache. With neither writable, each
@@ -73,8 +72,6 @@ def _dispatcher(function: Callable[..., Any], defined_at: float) -> Any:
 
 
 def _register_steps() -> None:
-    from numba.extending import register_jitable
-
     register: Any = register_jitable
     while _unregistered_steps:
         step, inline = _unregistered_steps.pop()

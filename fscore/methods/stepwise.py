@@ -31,7 +31,7 @@ class Moments(NamedTuple):
     starts: Ints
 
     @classmethod
-    def of(cls, design: Design) -> "Moments":
+    def of(cls, design: Design) -> Moments:
         x = design.x - design.x.mean(axis=0)
         return cls(x, standard_responses(design), x.T @ x, design.starts)
 

@@ -19,7 +19,7 @@ def output_frame(
     predicted: Mapping[str, Any],
     flags: pa.Array,
     refused: Bools,
-    index: "pd.Index[Any]",
+    index: pd.Index[Any],
 ) -> pd.DataFrame:
     """The `predicted` columns are numbers or labels, and are blank in the `refused` rows."""
     blank = refused if np.count_nonzero(refused) else None
@@ -56,5 +56,5 @@ def _copied(cells: Any) -> Any:
 
 
 @lru_cache(maxsize=64)
-def _header(names: tuple[str, ...]) -> "pd.Index[str]":
+def _header(names: tuple[str, ...]) -> pd.Index[str]:
     return pd.Index(names)

@@ -26,7 +26,7 @@ class Unseen(NamedTuple):
     """How many the rows belong to, if their panels were chosen and so may be lucky."""
 
     @classmethod
-    def of(cls, design: Design, splits: Sequence[Split], predictions: Floats) -> "Unseen":
+    def of(cls, design: Design, splits: Sequence[Split], predictions: Floats) -> Unseen:
         priors = [design.outcome.priors(design.y[split.train]) for split in splits]
         trained_at = np.repeat(priors, [len(split.test) for split in splits], axis=0)
         y = design.y[np.concatenate([split.test for split in splits])]

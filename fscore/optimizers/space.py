@@ -27,7 +27,7 @@ class Positional(Swarm):
         return self.explore(Space(objective, rng, self.transfer))
 
     @abstractmethod
-    def explore(self, space: "Space") -> Iterator[Floats]:
+    def explore(self, space: Space) -> Iterator[Floats]:
         """`search`, for an optimizer that needs to know only the space."""
 
 
@@ -41,20 +41,20 @@ class Agents:
     def __len__(self) -> int:
         return len(self.fitness)
 
-    def __getitem__(self, rows: Ints | Bools) -> "Agents":
+    def __getitem__(self, rows: Ints | Bools) -> Agents:
         return Agents(self.x[rows], self.fitness[rows])
 
-    def __setitem__(self, rows: Ints | Bools, others: "Agents") -> None:
+    def __setitem__(self, rows: Ints | Bools, others: Agents) -> None:
         self.x[rows], self.fitness[rows] = others.x, others.fitness
 
-    def __add__(self, others: "Agents") -> "Agents":
+    def __add__(self, others: Agents) -> Agents:
         return Agents(np.vstack([self.x, others.x]), np.hstack([self.fitness, others.fitness]))
 
     def ranking(self) -> Ints:
         """Row numbers, best first; ties keep their order."""
         return self.fitness.argsort(kind="stable")
 
-    def where(self, replace: Bools, others: "Agents") -> "Agents":
+    def where(self, replace: Bools, others: Agents) -> Agents:
         """These agents, with the others in their places where `replace` is true."""
         return Agents(
             np.where(replace[:, None], others.x, self.x),

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,9 +15,7 @@ from fscore.outcomes.metric import Metric, MetricName, Task
 from fscore.outcomes.sample_size import Needed
 from fscore.schema import Record, Value
 from fscore.stored_arrays import require
-
-if TYPE_CHECKING:  # Clients read specs, and should not wait for pandas.
-    from fscore.tables.table import Table
+lazy from fscore.tables.table import Table
 
 Cut = float | Floats | None
 """The risk above which all rows, or each, are flagged. None follows the metric's own rule."""
@@ -100,11 +98,11 @@ class Outcome(Record):
         return values
 
     @abstractmethod
-    def known(self, table: "Table", missing: Mapping[str, Sequence[Value]]) -> Bools:
+    def known(self, table: Table, missing: Mapping[str, Sequence[Value]]) -> Bools:
         """The rows of a later table that have an outcome. It may lack the columns altogether."""
 
     @abstractmethod
-    def read(self, table: "Table", rows: Ints) -> Targets:
+    def read(self, table: Table, rows: Ints) -> Targets:
         """The outcomes of labelled rows, of the training table or of any other."""
 
     @abstractmethod
@@ -202,7 +200,7 @@ class Outcome(Record):
         return [(0, dict(zip(columns, row, strict=True))) for row in rows]
 
     @abstractmethod
-    def summary(self, table: "Table", rows: Ints, y: Targets) -> dict[str, Any]:
+    def summary(self, table: Table, rows: Ints, y: Targets) -> dict[str, Any]:
         """The fields of a `Result` that describe this outcome in the training rows."""
 
     @abstractmethod

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
+lazy from scipy.optimize import brentq
 
 from fscore.arrays import Floats, Ints
 from fscore.outcomes.metric import Task
@@ -65,9 +66,6 @@ def root(rising: Callable[[float], float], low: float, high: float, within: floa
 
     The answer is right `within` this share of the range.
     """
-    # Scoring with a stored model should not wait for SciPy.
-    from scipy.optimize import brentq
-
     if rising(low) >= 0:
         return low
     if rising(high) <= 0:

@@ -10,6 +10,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import ndtri
 
 SHRINKAGE = 0.9
 OPTIMISM = 0.05
@@ -71,8 +72,6 @@ def for_amounts(parameters: int, variation: float | None, r_squared: float | Non
 
 def r_squared_of_auc(auc: float, prevalence: float) -> float:
     """Cox and Snell's, if each class's log-odds are normal with one variance (Riley, 2021)."""
-    from scipy.special import ndtri
-
     apart = math.sqrt(2) * ndtri(min(auc, 0.9999))
     points, weights = np.polynomial.hermite_e.hermegauss(40)
     gain = 0.0

@@ -55,7 +55,7 @@ class Design:
         """Widen masks over features to masks over design columns."""
         return np.repeat(masks, np.diff(self.starts), axis=-1)
 
-    def take(self, rows: Ints | slice, features: Ints | None = None) -> "Design":
+    def take(self, rows: Ints | slice, features: Ints | None = None) -> Design:
         """The design of some rows, and of some features in the order given."""
         if features is None:
             return replace(self, x=self.x[rows], y=self.y[rows])

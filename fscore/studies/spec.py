@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from pydantic import Field
 
@@ -16,9 +16,9 @@ from fscore.spec import AutoClassifier, ClassifierField, Name, Question, Screen,
 from fscore.studies.contenders import ALL_FEATURES, Contender, Contenders, labelled
 from fscore.studies.protocols import FOLDS, PROTOCOLS, ProtocolName
 from fscore.tables.profile import Profile
-
-if TYPE_CHECKING:  # Clients read specs, and should not wait for pandas.
-    from fscore.outcomes.target import Target
+lazy from fscore.cohort.roles import assign_roles
+lazy from fscore.jobs import spec_checks
+lazy from fscore.outcomes.target import Target
 
 MAX_RUNS = 20_000
 MAX_PANEL_CELLS = 20_000_000
@@ -165,9 +165,6 @@ def _baselines(algorithms: list[Contender], task: Task) -> list[Contender]:
 
 def check(study: StudySpec, profiles: Mapping[str, Profile]) -> StudySpec:
     """The study with its defaults filled in, or an `InputError`. Profiles are by dataset id."""
-    from fscore.cohort.roles import assign_roles
-    from fscore.jobs import spec_checks
-
     datasets, roles = [*map(_with_name, study.datasets)], {}
     _check_distinct("datasets", "name", [dataset.name for dataset in datasets])
     for dataset in datasets:
@@ -192,7 +189,7 @@ def check(study: StudySpec, profiles: Mapping[str, Profile]) -> StudySpec:
     return study
 
 
-def _filled_for(study: StudySpec, targets: Mapping[str | None, "Target"]) -> StudySpec:
+def _filled_for(study: StudySpec, targets: Mapping[str | None, Target]) -> StudySpec:
     """Some defaults depend on the kind of outcome, which all datasets must share."""
     by_task = {target.task: (name, target) for name, target in targets.items()}
     if len(by_task) > 1:
@@ -209,8 +206,6 @@ def _filled_for(study: StudySpec, targets: Mapping[str | None, "Target"]) -> Stu
 
 def workload(study: StudySpec, profiles: Mapping[str, Profile]) -> int:
     """About how many masks all the runs of a checked study ask for."""
-    from fscore.jobs import spec_checks
-
     masks = 0
     for dataset in study.datasets:
         profile = profiles[dataset.dataset_id]

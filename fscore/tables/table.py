@@ -93,7 +93,7 @@ class Table:
         """The columns for export: numbers as numbers, and all else as the file spelled it."""
         return pd.DataFrame({name: self._export(self._position(name)) for name in names})
 
-    def reads_as(self, stored: "Table") -> bool:
+    def reads_as(self, stored: Table) -> bool:
         """Whether a stored table, of any format, has just these columns and cells."""
         cells = replace(stored._cells, other_decimal=self._cells.other_decimal)
         return Table(stored.profile, cells, self._format).dump() == self.dump()

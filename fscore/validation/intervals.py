@@ -59,7 +59,7 @@ class Jackknife:
         found = {n: self._interval(n, v) for n, v in self.figures.items() if v is not None}
         return {name: ends for name, ends in found.items() if ends}
 
-    def difference(self, other: "Jackknife", metric: Metric) -> Difference | None:
+    def difference(self, other: Jackknife, metric: Metric) -> Difference | None:
         """Our score less the other's."""
         name = metric.name
         if (ours := self.figures[name]) is None or (theirs := other.figures[name]) is None:

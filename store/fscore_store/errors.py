@@ -48,7 +48,7 @@ class NotFoundError(InputError):
     """No such thing in the caller's project."""
 
     @classmethod
-    def of(cls, kind: str, id: object) -> "NotFoundError":
+    def of(cls, kind: str, id: object) -> NotFoundError:
         return cls("not_found", f"This project has no {kind} with the id {id}.")
 
 

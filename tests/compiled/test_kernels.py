@@ -154,6 +154,7 @@ for question, linear in [
 
 
 @pytest.mark.slow
-def test_reading_a_spec_loads_neither_numba_nor_sklearn(pytestconfig):
-    code = "import sys, fscore.spec; print({'numba', 'sklearn'} & set(sys.modules))"
+@pytest.mark.parametrize("module", ["fscore.spec", "fscore_cli.client", "fscore_api.server"])
+def test_reading_a_spec_loads_neither_numba_nor_sklearn(module, pytestconfig):
+    code = f"import sys, {module}; print({{'numba', 'sklearn'}} & set(sys.modules))"
     assert python(code, pytestconfig.rootpath).strip() == b"set()"

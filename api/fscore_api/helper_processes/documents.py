@@ -10,6 +10,10 @@ from fscore.result import Result
 from fscore_store.resources import datasets, events, jobs, models
 from fscore_store.resources.audit import Caller
 from fscore_store.sql.database import Database, Row
+lazy from fscore.jobs import exports
+lazy from fscore.models.file import sha256_of
+lazy from fscore.reports import evaluation, job, job_charts, study
+lazy from fscore.studies.result import StudyResult
 
 
 class Report(NamedTuple):
@@ -18,17 +22,12 @@ class Report(NamedTuple):
 
 
 def panel_data(db: Database, caller: Caller, id: UUID) -> bytes:
-    from fscore.jobs import exports
-
     result = Result.model_validate_json(jobs.document(db, caller, "job", id))
     table = datasets.table(db, caller, jobs.get(db, caller, "job", id).dataset_id)
     return exports.panel_data(result, table)
 
 
 def job_report(db: Database, caller: Caller, id: UUID) -> Report:
-    from fscore.models.file import sha256_of
-    from fscore.reports import job
-
     result = Result.model_validate_json(jobs.document(db, caller, "job", id))
     row, model = jobs.get(db, caller, "job", id), jobs.stored_model(db, caller, id)
     origin = _origin(row)._replace(model_sha256=sha256_of(model) if model else None)
@@ -39,9 +38,6 @@ def job_report(db: Database, caller: Caller, id: UUID) -> Report:
 
 
 def study_report(db: Database, caller: Caller, id: UUID) -> Report:
-    from fscore.reports import study
-    from fscore.studies.result import StudyResult
-
     result = StudyResult.model_validate_json(jobs.document(db, caller, "study", id))
     subject = " ".join(each.name for each in result.spec.algorithms)
     name = _origin(jobs.get(db, caller, "study", id)).file_name(subject, "study")
@@ -49,8 +45,6 @@ def study_report(db: Database, caller: Caller, id: UUID) -> Report:
 
 
 def evaluation_report(db: Database, caller: Caller, id: UUID) -> Report:
-    from fscore.reports import evaluation
-
     result = Evaluation.model_validate_json(jobs.document(db, caller, "evaluation", id))
     row = jobs.get(db, caller, "evaluation", id)
     origin = _origin(row)._replace(model_name=models.get(db, caller, row.model_id).name)
@@ -64,6 +58,4 @@ def _origin(job: Row) -> Origin:
 
 
 def convergence_chart(db: Database, job: Row, run: str | None, after: int) -> str:
-    from fscore.reports import job_charts
-
     return str(job_charts.convergence(events.convergence(db, job, run, after).points))

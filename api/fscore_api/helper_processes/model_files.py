@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from typing import TYPE_CHECKING
 from uuid import UUID
 
 from pydantic_core import to_json
@@ -14,9 +13,7 @@ from fscore_api.schemas import ModelColumn, ModelInput, ModelRequest, ScoreReque
 from fscore_store.resources import job_models, models
 from fscore_store.resources.audit import Caller
 from fscore_store.sql.database import Database
-
-if TYPE_CHECKING:
-    from fscore.models.model import Model
+lazy from fscore.models.model import Model
 
 MAX_REQUEST_BYTES = 2**14
 """A longer body is no `ModelRequest`."""
@@ -26,8 +23,6 @@ MAX_SCORED_CELLS = 1_000_000
 
 def keep(db: Database, caller: Caller, upload: SharedFile, name: str, is_file: bool) -> UUID:
     """`upload` is a model file or, unless `is_file`, may be a `ModelRequest`."""
-    from fscore.models.model import Model
-
     content, job_id = upload.read(), None
     if not is_file and _is_request(content):
         request = bodies.validate(ModelRequest, content)
@@ -56,10 +51,8 @@ def keep(db: Database, caller: Caller, upload: SharedFile, name: str, is_file: b
     return models.add(db, caller, new, file.outcome.name)
 
 
-def load(db: Database, caller: Caller, id: UUID) -> "Model":
+def load(db: Database, caller: Caller, id: UUID) -> Model:
     """Without the bytes of its file, which scoring does not need."""
-    from fscore.models.model import Model
-
     model = Model.from_json(models.file(db, caller, id))
     return Model(model.file, model.sha256)
 
@@ -82,7 +75,7 @@ def score(db: Database, caller: Caller, id: UUID, body: bytes) -> bytes:
     return score_with(load(db, caller, id), request, db.settings.max_score_rows)
 
 
-def score_with(model: "Model", request: ScoreRequest, max_rows: int) -> bytes:
+def score_with(model: Model, request: ScoreRequest, max_rows: int) -> bytes:
     limit = min(max_rows, rows_within(MAX_SCORED_CELLS, model))
     if len(request.rows) > limit:
         raise LimitError(
@@ -93,7 +86,7 @@ def score_with(model: "Model", request: ScoreRequest, max_rows: int) -> bytes:
     return to_json(model.score(request.rows))
 
 
-def rows_within(cells: int, model: "Model") -> int:
+def rows_within(cells: int, model: Model) -> int:
     """At least one, however wide the panel is."""
     return max(1, cells // max(1, len(model.file.columns)))
 

@@ -24,6 +24,8 @@ from fscore_store.resources import datasets, jobs, models
 from fscore_store.resources.audit import Caller
 from fscore_store.resources.jobs import Submission
 from fscore_store.sql.database import Database
+lazy from fscore.models.inputs.names import Placement
+lazy from fscore.models.model import Model
 
 PLAIN_BODY_BYTES = 2**14
 PLAIN_PROFILE_BYTES = 2**20
@@ -129,9 +131,6 @@ def evaluation(db: Database, caller: Caller, model_id: UUID, body: bytes) -> Che
 
 
 def _check_columns(model_file: bytes, profile: Profile) -> None:
-    from fscore.models.inputs.names import Placement
-    from fscore.models.model import Model
-
     columns = Model.from_json(model_file, max_bytes=None).file.columns
     Placement.of([column.name for column in profile.columns], columns, ()).require_all()
 

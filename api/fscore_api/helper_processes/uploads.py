@@ -12,6 +12,7 @@ from fscore_store.errors import NotFoundError
 from fscore_store.resources import datasets
 from fscore_store.resources.audit import Caller
 from fscore_store.sql.database import Database
+lazy from fscore.tables.reading import read_table, sheet_names
 
 
 def store(
@@ -21,8 +22,6 @@ def store(
 
     `file` is an upload, or the dataset whose file is to be read again.
     """
-    from fscore.tables.reading import read_table
-
     original = (
         datasets.content(db, caller, file, "original") if isinstance(file, UUID) else file.read()
     )
@@ -44,8 +43,6 @@ def store(
 
 
 def sheets(db: Database, caller: Caller, id: UUID) -> list[str]:
-    from fscore.tables.reading import sheet_names
-
     if datasets.profile(db, caller, id).read.sheet is None:
         return []
     return sheet_names(datasets.content(db, caller, id, "original"), db.settings.table_limits)

@@ -5,10 +5,11 @@ from math import isfinite
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 from uuid import UUID, uuid4
 
 from pydantic_core import to_json, to_jsonable_python
+lazy import pandas as pd
 
 from fscore.models.evaluation import Evaluation
 from fscore.models.scores import Scores
@@ -32,12 +33,10 @@ from fscore_api.schemas import (
 from fscore_cli.client.connection import Connection, ServiceError, WorkError, parse, service_url
 from fscore_cli.client.credentials import key_for
 from fscore_cli.client.work import Event, Work
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from fscore.models.model import Model
-    from fscore.tables.sources import Source
+lazy from fscore.models.model import Model
+lazy from fscore.tables.formats.frames import frame_bytes, with_named_index
+lazy from fscore.tables.limits import Limits
+lazy from fscore.tables.sources import Source, load
 
 __all__ = ["Client", "Event", "ServiceError", "Work", "WorkError"]
 
@@ -68,7 +67,7 @@ class Client:
 
     def upload(
         self,
-        table: "Source",
+        table: Source,
         options: ReadOptions | None = None,
         name: str = "table",
     ) -> Dataset:
@@ -76,10 +75,6 @@ class Client:
         if isinstance(table, PathLike | str):
             name, table = Path(table).name, Path(table).read_bytes()
         elif not isinstance(table, bytes):
-            from fscore.tables.formats.frames import frame_bytes
-            from fscore.tables.limits import Limits
-            from fscore.tables.sources import load
-
             loaded = load(table, Limits())
             table = loaded if isinstance(loaded, bytes) else frame_bytes(loaded)
         form = options.model_dump(exclude_none=True) if options else {}
@@ -124,9 +119,7 @@ class Client:
         body = {"job_id": str(job_id), "name": name}
         return parse(KeptModel, self.connection.send(lambda h: h.post("models", json=body)).content)
 
-    def upload_model(
-        self, model: "Model | PathLike[str] | str | bytes", name: str = ""
-    ) -> KeptModel:
+    def upload_model(self, model: Model | PathLike[str] | str | bytes, name: str = "") -> KeptModel:
         """Keep an `fscore.Model`, or a model file given as its path or its bytes."""
         if isinstance(model, PathLike | str):
             name, model = name or Path(model).name, Path(model).read_bytes()
@@ -152,7 +145,7 @@ class Client:
         """A kept model's file, which `fscore.Model.from_json` reads."""
         return self._get(f"{_model_path(id)}/file")
 
-    def score(self, model_id: Id, rows: "Iterable[Row] | Row | pd.DataFrame") -> Scores:
+    def score(self, model_id: Id, rows: Iterable[Row] | Row | pd.DataFrame) -> Scores:
         """Score a DataFrame, or dicts from column to value, at once. None and NaN are missing."""
         plain = [{name: _cell(value) for name, value in row.items()} for row in _rows(rows)]
         path, body = f"{_model_path(model_id)}/score", to_json({"rows": plain})
@@ -202,8 +195,6 @@ def _model_path(id: Id) -> str:
 
 def _rows(given: Any) -> Iterable[Row]:
     if hasattr(given, "columns"):
-        from fscore.tables.formats.frames import with_named_index
-
         given = with_named_index(given).to_dict("records")
     return [given] if hasattr(given, "items") else given  # a dict or a Series is one row
 

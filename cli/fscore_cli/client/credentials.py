@@ -4,6 +4,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+lazy import fcntl  # Windows has none, and can still be a client.
 
 import httpx
 
@@ -21,8 +22,6 @@ _SAME_SOCKET = {
 @contextmanager
 def announced(settings: Settings, listener: socket.socket) -> Iterator[None]:
     """Mark an address as this data folder's service, by a lock that ends with the process."""
-    import fcntl  # Windows has none, and can still be a client.
-
     path = settings.private_file(_marker(*listener.getsockname()[:2]))
     with path.open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
@@ -51,8 +50,6 @@ def _marker(host: str, port: int) -> str:
 
 def _held(marker: Path) -> bool:
     with suppress(OSError), marker.open() as file:
-        import fcntl
-
         try:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
+lazy from sklearn.datasets import load_breast_cancer
 
 from fscore_api.schemas import IterationEvent, StateEvent
 from fscore_cli.client import Client
@@ -47,15 +48,13 @@ def demo() -> None:
 
 def _breast_cancer() -> bytes:
     """The Wisconsin diagnostic table (Wolberg, Street and Mangasarian), from scikit-learn."""
-    from sklearn.datasets import load_breast_cancer
-
     cancer = load_breast_cancer(as_frame=True)
     text: str = cancer.data.assign(diagnosis=cancer.target_names[cancer.target]).to_csv(index=False)
     return text.encode()
 
 
 @contextmanager
-def _service(folder: Path, key: str) -> Iterator[tuple["subprocess.Popen[bytes]", Path]]:
+def _service(folder: Path, key: str) -> Iterator[tuple[subprocess.Popen[bytes], Path]]:
     """`fscore serve` and its log. The user's own settings must not point it at real data."""
     environment = {k: v for k, v in os.environ.items() if not k.upper().startswith("FSCORE_")}
     environment |= {"FSCORE_DATA_DIR": str(folder / "data"), "FSCORE_API_KEY": key}
@@ -69,7 +68,7 @@ def _service(folder: Path, key: str) -> Iterator[tuple["subprocess.Popen[bytes]"
         server.wait()
 
 
-def _url(server: "subprocess.Popen[bytes]", log: Path) -> str:
+def _url(server: subprocess.Popen[bytes], log: Path) -> str:
     while server.poll() is None:
         for line in log.read_text().split("\n")[:-1]:
             if '"serving"' in line:

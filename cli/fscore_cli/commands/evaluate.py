@@ -13,6 +13,9 @@ from fscore_cli.exit_codes import LOCAL_EXIT_CODES, exit_codes
 from fscore_cli.options import model_options, read_options
 from fscore_cli.paths import INPUT, OUTPUT, check_outputs
 from fscore_cli.terminal import show_evaluation
+lazy from fscore.jobs.evaluation import EvaluationPlan
+lazy from fscore.models.model import load_model
+lazy from fscore.reports.evaluation import evaluation_report
 
 
 @click.command(
@@ -36,16 +39,11 @@ def evaluate(
 
     If FILE has no outcomes, only the drift is measured.
     """
-    from fscore.jobs.evaluation import EvaluationPlan
-    from fscore.models.model import load_model
-
     options = read_options(values)
     check_outputs({"report": report}, [model_file, file])
     evaluation = EvaluationPlan(load_model(model_file), file, options).evaluate()
 
     def make(_name: str) -> bytes:
-        from fscore.reports.evaluation import evaluation_report
-
         return evaluation_report(evaluation, Origin(file.name, date.today())).encode()
 
     deliver(Finished(evaluation, make), None if as_json else show_evaluation, {"report": report})

@@ -11,6 +11,8 @@ from fscore_cli.exit_codes import LOCAL_EXIT_CODES, exit_codes
 from fscore_cli.options import model_options, read_options
 from fscore_cli.paths import INPUT, OUTPUT, check_outputs
 from fscore_cli.terminal import show_prediction
+lazy from fscore.jobs.prediction import risks_csv
+lazy from fscore.models.model import load_model
 
 
 @click.command(
@@ -37,9 +39,6 @@ def predict(
 
     A row that gets no risk has the reason in its `flags`. Notes go to standard error.
     """
-    from fscore.jobs.prediction import risks_csv
-    from fscore.models.model import load_model
-
     options = read_options(values)
     check_outputs({"output": output}, [model_file, file])
     model = load_model(model_file)

@@ -22,6 +22,10 @@ from fscore_cli.exit_codes import EXIT_CODES, exit_codes
 from fscore_cli.options import Fields, given_fields, model_options, take
 from fscore_cli.paths import INPUT, OUTPUT, check_outputs
 from fscore_cli.terminal import Bar, progress_bar, show_result
+lazy from fscore.jobs.exports import panel_data
+lazy from fscore.jobs.local import plan_job
+lazy from fscore.models.file import sha256_of
+lazy from fscore.reports.job import job_report
 
 COUNT_SECONDS = 0.5
 """Events do not say when a run ends, so the bar asks this often."""
@@ -89,18 +93,12 @@ def select(
 def _locally(
     file: Path, holdout: Path | None, fields: Fields, threads: int, bar: Bar
 ) -> Finished[Result]:
-    from fscore.jobs.exports import panel_data
-    from fscore.jobs.local import plan_job
-
     plan = plan_job(file, fields | {"holdout": holdout} if holdout else fields)
     combined, points = execution.run_locally(plan, threads, bar)
     result = combined.result
 
     def make(name: str) -> bytes:
         if name == "report":
-            from fscore.models.file import sha256_of
-            from fscore.reports.job import job_report
-
             sha256 = sha256_of(combined.model) if combined.model else None
             origin = Origin(file.name, date.today(), model_sha256=sha256)
             return job_report(result, points, origin).encode()

@@ -15,6 +15,7 @@ from fscore_store import logs
 from fscore_store.resources import keys as stored_keys
 from fscore_store.settings import KEY_FILE
 from fscore_store.sql.database import Database
+lazy from fscore_worker.pool import local_workers
 
 log = logging.getLogger("fscore.cli")
 
@@ -48,8 +49,6 @@ def serve(host: str, port: int, workers: int | None) -> None:
         workers = 0
     elif workers is None:
         workers = max(1, min((os.cpu_count() or 1) // settings.threads, 4))
-    from fscore_worker.pool import local_workers
-
     # Uvicorn raises the signal again once it has stopped. The workers must stop after that.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))

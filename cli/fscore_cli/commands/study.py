@@ -21,6 +21,8 @@ from fscore_cli.exit_codes import EXIT_CODES, exit_codes
 from fscore_cli.options import Fields, given_fields, model_options, take
 from fscore_cli.paths import INPUT, OUTPUT, check_outputs
 from fscore_cli.terminal import Bar, progress_bar, show_study
+lazy from fscore.reports.study import study_report
+lazy from fscore.studies.local import plan_study
 
 
 @click.command(
@@ -82,14 +84,10 @@ def _listed(entries: object, spec_file: Path | None) -> list[Fields]:
 def _locally(
     datasets: list[Fields], fields: Fields, threads: int, bar: Bar
 ) -> Finished[StudyResult]:
-    from fscore.studies.local import plan_study
-
     (result, runs, _), _ = execution.run_locally(plan_study(datasets, fields), threads, bar)
 
     def make(name: str) -> bytes:
         if name == "report":
-            from fscore.reports.study import study_report
-
             return study_report(result).encode()
         return runs or b""
 

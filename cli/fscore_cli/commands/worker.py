@@ -9,6 +9,7 @@ from fscore_cli.database import configured_database
 from fscore_migrations.revisions import prepare
 from fscore_store import logs
 from fscore_store.sql.database import Database
+lazy from fscore_worker.consumer import work
 
 
 @click.command()
@@ -29,8 +30,6 @@ def worker(concurrency: int, health_file: Path | None) -> None:
     """Run a Celery worker. On SIGTERM it hands its runs back to the queue and exits."""
     with configured_database(_needs_broker) as db:
         logs.configure(db.settings.log_level)
-    from fscore_worker.consumer import work
-
     sys.exit(work(db.settings, concurrency, health_file))
 
 

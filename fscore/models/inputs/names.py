@@ -50,7 +50,7 @@ class Placement:
     @classmethod
     def of(
         cls, labels: Sequence[Hashable], columns: Sequence[InputColumn], remembered: Sequence[str]
-    ) -> "Placement":
+    ) -> Placement:
         return cls(
             unique_names([unguard_word(column_name(label)) for label in labels]),
             columns,

@@ -196,7 +196,7 @@ def _counts(marked: Bools) -> Ints:
     return np.array(list(map(np.count_nonzero, marked.T)), np.intp)
 
 
-def _read_series(column: "pd.Series[Any]", reader: CellReader) -> tuple[Floats, Ints]:
+def _read_series(column: pd.Series[Any], reader: CellReader) -> tuple[Floats, Ints]:
     kind = column.dtype.kind
     # A float would round a long code.
     if kind == "f" or (kind in "iu" and reader.column.kind == "numeric"):

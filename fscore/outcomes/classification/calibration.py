@@ -26,7 +26,7 @@ class PlattScaling(Calibration):
     @classmethod
     def fit(
         cls, unseen: Floats, y: Ints, priors: Floats, votes: bool, patients: int | None
-    ) -> "PlattScaling":
+    ) -> PlattScaling:
         present, share = np.flatnonzero(priors), PRIOR_SHARE * votes
         # The compiled scorers work in single precision.
         logs = _logs(unseen[:, present], priors[present], share, floor=1e-7)

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import minimize
+lazy from scipy.special import log_softmax
 
 from fscore.arrays import Floats, Ints
 
@@ -22,10 +24,6 @@ def fit_calibration(
 
     The slope turns about the class priors, so that a flat slope gives those and not even odds.
     """
-    # Scoring with a stored model should not wait for SciPy.
-    from scipy.optimize import minimize
-    from scipy.special import log_softmax
-
     truth = np.eye(logs.shape[1])[y]
     priors = np.log(np.maximum(truth.sum(axis=0), 0.5) / len(y))
     logs = logs - priors

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+lazy from scipy.stats import rankdata
 
 from fscore.arrays import Bools, Floats
 from fscore.notes import Note, warning
@@ -87,8 +88,6 @@ class AmountAssessment(Assessment):
 
 def _rank_correlation(rows: Assessment) -> float | None:
     """Spearman's."""
-    from scipy.stats import rankdata  # Scoring with a stored model should not wait for SciPy.
-
     said, seen = rows.predictions[..., 0].ravel(), np.tile(rows.y, len(rows.predictions))
     if not (np.ptp(said) and np.ptp(seen)):
         return None

@@ -31,7 +31,7 @@ class AmountScaling(Calibration):
     @classmethod
     def fit(
         cls, unseen: Floats, y: Floats, priors: Floats, floor: float | None, patients: int | None
-    ) -> "AmountScaling":
+    ) -> AmountScaling:
         raw, mean = unseen[:, 0].astype(float), priors[0]
         slope = steady_slope(*least_squares_slope(raw, y), patients / len(y) if patients else None)
         scaled, reach = slope * (raw - raw.mean()), slope * float(np.ptp(raw))
@@ -42,7 +42,7 @@ class AmountScaling(Calibration):
         )
         errors = [np.sort((y - predictions)[rows]) for rows in bins]
 
-        def with_tails(tail: float) -> "AmountScaling":
+        def with_tails(tail: float) -> AmountScaling:
             return cls(
                 slope=slope,
                 offsets=[level - slope * raw.mean()],

@@ -1,6 +1,7 @@
 """The curves of risks, and what each threshold would do."""
 
 import numpy as np
+lazy from sklearn.metrics import roc_curve
 
 from fscore.arrays import Bools, Floats, Ints
 from fscore.outcomes.calibration import quantile_bins
@@ -74,9 +75,6 @@ def rates(cases: Bools, weights: Floats, flagged: Bools) -> dict[str, float | No
 
 
 def risk_curves(cases: Bools, weights: Floats, risk: Floats, patients: Ints, bins: int) -> Curves:
-    # Clients read results, and should not wait for scikit-learn.
-    from sklearn.metrics import roc_curve
-
     false, true, _ = roc_curve(cases, risk, sample_weight=weights)
     shown = np.unique(np.linspace(0, len(true) - 1, MAX_ROC_POINTS).astype(int))
     place = quantile_bins(risk, bins)

@@ -23,7 +23,7 @@ class Pairs(NamedTuple):
     is_case: Bools
 
     @classmethod
-    def of(cls, keys: Ints, cases: Floats, controls: Floats) -> "Pairs":
+    def of(cls, keys: Ints, cases: Floats, controls: Floats) -> Pairs:
         """`keys` are the rows' as cases and then as controls. A case meets those of a lower key.
 
         A row with a weight of 0 has no such role.

@@ -13,6 +13,8 @@ from fscore.scoring.learners.twinned import Logistic
 from fscore.scoring.predictors.average import Average, blend
 from fscore.scoring.predictors.curves import AdditiveCurves
 from fscore.scoring.solvers.growth import Growth
+lazy from fscore.scoring.solvers.additive import additive_scorer, fit_additive
+lazy from fscore.scoring.solvers.forest import BinnedDesign, ForestScorer
 
 MAX_DEPTH = 12
 MAX_DRAWS = 4_000
@@ -42,13 +44,9 @@ class Additive(Learner):
     amount in units of its noise's variance. Less gives flatter curves."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        from fscore.scoring.solvers.additive import additive_scorer
-
         return additive_scorer(design, splits, self.variance)
 
     def fit(self, design: Design, seed: int) -> AdditiveCurves:
-        from fscore.scoring.solvers.additive import fit_additive
-
         return fit_additive(design, self.variance)
 
     def stand_in(self, task: str) -> Learner:
@@ -77,8 +75,6 @@ class Ensemble(Learner):
         return Additive(variance=self.variance)
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        from fscore.scoring.solvers.forest import ForestScorer
-
         trees = ForestScorer(design, splits, self._growth(min(self.trees, SEARCH_TREES)), seed)
         if self.tree_share == 1:
             return trees
@@ -90,8 +86,6 @@ class Ensemble(Learner):
         return score
 
     def fit(self, design: Design, seed: int) -> Average:
-        from fscore.scoring.solvers.forest import BinnedDesign
-
         return Average(
             curves=self.additive.fit(design, seed),
             trees=BinnedDesign(design).fit(self._growth(self.trees), seed),

@@ -34,6 +34,6 @@ class Learner(Record):
     def fit(self, design: Design, seed: int) -> Predictor:
         """The model itself, on rows of at least two strata."""
 
-    def stand_in(self, task: str) -> "Learner":
+    def stand_in(self, task: str) -> Learner:
         """A learner that judges a panel's size much as this one does, in less time."""
         return self

@@ -8,6 +8,7 @@ from pydantic import Field
 from fscore.scoring.design import Design, Scorer, Split
 from fscore.scoring.learners.base import Learner
 from fscore.scoring.predictors.linear import Linear
+lazy from fscore.scoring.solvers.linear.tasks import fit_linear, linear_scorer
 
 
 class _Penalised(Learner):
@@ -20,13 +21,9 @@ class _Penalised(Learner):
     """The strength of the ridge penalty: larger values shrink the coefficients more."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        from fscore.scoring.solvers.linear.tasks import linear_scorer
-
         return linear_scorer(design, splits, self.penalty)
 
     def fit(self, design: Design, seed: int) -> Linear:
-        from fscore.scoring.solvers.linear.tasks import fit_linear
-
         return fit_linear(design, self.penalty)
 
 

@@ -8,6 +8,17 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
+lazy from sklearn.base import BaseEstimator, is_classifier
+lazy from sklearn.ensemble import (
+    BaggingClassifier,
+    BaggingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+lazy from sklearn.svm import SVC
+lazy from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fscore.arrays import Floats, Targets
 from fscore.errors import InputError
@@ -20,14 +31,22 @@ from fscore.scoring.predictors.linear import Linear
 from fscore.scoring.predictors.neighbours import MAX_K, NeighbourMeans, Neighbours
 from fscore.scoring.solvers.growth import Growth
 from fscore.scoring.solvers.tallies import Tallies
+lazy from fscore.scoring.solvers.forest import BinnedDesign, ForestScorer
+lazy from fscore.scoring.solvers.generic import (
+    Boosted,
+    GenericScorer,
+    PlattScaled,
+    adopt,
+    standardised,
+)
+lazy from fscore.scoring.solvers.knn import KnnScorer
+lazy from fscore.scoring.solvers.linear.tasks import linear_scorer
 
 
 class Twinned(Learner):
     """A learner that scikit-learn has too. That twin fits it, and scores unless we are faster."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        from fscore.scoring.solvers.generic import GenericScorer
-
         twin = self.estimator if design.has_classes else self.regressor
         return GenericScorer(design, splits, partial(twin, seed))
 
@@ -66,13 +85,9 @@ class Knn(Twinned):
     """Neighbours that vote."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        from fscore.scoring.solvers.knn import KnnScorer
-
         return KnnScorer(design, splits, self.k, seed)
 
     def estimator(self, seed: int, rows: int) -> Any:
-        from sklearn.neighbors import KNeighborsClassifier
-
         return KNeighborsClassifier(min(self.k, rows), algorithm="brute")
 
     def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
@@ -84,8 +99,6 @@ class Knn(Twinned):
         return NeighbourMeans(k=k, rows=design.x, link=link, offsets=centre, tallies=gaps)
 
     def regressor(self, seed: int, rows: int) -> Any:
-        from sklearn.neighbors import KNeighborsRegressor
-
         return KNeighborsRegressor(min(self.k, rows), algorithm="brute")
 
 
@@ -102,13 +115,9 @@ class Logistic(Twinned):
     """The inverse strength of the penalty: smaller values shrink the coefficients more."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        from fscore.scoring.solvers.linear.tasks import linear_scorer
-
         return linear_scorer(design, splits, 1 / self.c)
 
     def estimator(self, seed: int, rows: int) -> Any:
-        from sklearn.linear_model import LogisticRegression
-
         return LogisticRegression(C=self.c, tol=1e-6, max_iter=5_000)
 
     def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
@@ -131,26 +140,18 @@ class RandomForest(Twinned):
     """The fewest training rows in a leaf."""
 
     def scorer(self, design: Design, splits: Sequence[Split], seed: int) -> Scorer:
-        from fscore.scoring.solvers.forest import ForestScorer
-
         return ForestScorer(design, splits, self._growth, seed)
 
     def estimator(self, seed: int, rows: int) -> Any:
-        from sklearn.ensemble import RandomForestClassifier
-
         return RandomForestClassifier(**self._options(seed))
 
     def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
         return export.averaged_trees(twin, outputs)
 
     def fit_amounts(self, design: Design, seed: int) -> Predictor:
-        from fscore.scoring.solvers.forest import BinnedDesign
-
         return BinnedDesign(design).fit(self._growth, seed)
 
     def regressor(self, seed: int, rows: int) -> Any:
-        from sklearn.ensemble import RandomForestRegressor
-
         return RandomForestRegressor(max_features=1 / 3, **self._options(seed))
 
     @property
@@ -175,10 +176,6 @@ class Svm(Twinned):
     """`rbf` bends the boundary; `linear` keeps it flat."""
 
     def estimator(self, seed: int, rows: int) -> Any:
-        from sklearn.svm import SVC
-
-        from fscore.scoring.solvers.generic import PlattScaled
-
         return PlattScaled(SVC(C=self.c, kernel=self.kernel))
 
     def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
@@ -208,17 +205,11 @@ class DecisionTree(_TwinnedTrees):
     """The fewest training rows in a leaf."""
 
     def estimator(self, seed: int, rows: int) -> Any:
-        from sklearn.tree import DecisionTreeClassifier
-
         return DecisionTreeClassifier(
             max_depth=self.max_depth, min_samples_leaf=self.min_leaf, random_state=_state(seed)
         )
 
     def regressor(self, seed: int, rows: int) -> Any:
-        from sklearn.tree import DecisionTreeRegressor
-
-        from fscore.scoring.solvers.generic import standardised
-
         limits = {"max_depth": self.max_depth, "min_samples_leaf": self.min_leaf}
         return standardised(DecisionTreeRegressor(random_state=_state(seed), **limits))
 
@@ -233,8 +224,6 @@ class AdaBoost(Twinned):
     """The weight of each round."""
 
     def estimator(self, seed: int, rows: int) -> Any:
-        from fscore.scoring.solvers.generic import Boosted, PlattScaled
-
         rate, state = self.learning_rate, _state(seed)
         return PlattScaled(Boosted(n_estimators=self.trees, learning_rate=rate, random_state=state))
 
@@ -250,15 +239,9 @@ class Bagging(_TwinnedTrees):
     """Trees in the bag."""
 
     def estimator(self, seed: int, rows: int) -> Any:
-        from sklearn.ensemble import BaggingClassifier
-
         return BaggingClassifier(n_estimators=self.trees, random_state=_state(seed))
 
     def regressor(self, seed: int, rows: int) -> Any:
-        from sklearn.ensemble import BaggingRegressor
-
-        from fscore.scoring.solvers.generic import standardised
-
         return standardised(BaggingRegressor(n_estimators=self.trees, random_state=_state(seed)))
 
 
@@ -280,8 +263,6 @@ class Custom(Twinned):
         return model
 
     def estimator(self, seed: int, rows: int) -> Any:
-        from fscore.scoring.solvers.generic import PlattScaled
-
         copy = self._copy(seed)
         return copy if hasattr(copy, "predict_proba") else PlattScaled(copy)
 
@@ -289,8 +270,6 @@ class Custom(Twinned):
         return Foreign(estimator=twin, classes=np.unique(y), outputs=outputs)
 
     def regressor(self, seed: int, rows: int) -> Any:
-        from sklearn.base import BaseEstimator, is_classifier
-
         copy = self._copy(seed)
         if isinstance(copy, BaseEstimator) and is_classifier(copy):
             raise InputError(
@@ -306,8 +285,6 @@ class Custom(Twinned):
         return Foreign(estimator=twin, classes=None, outputs=1)
 
     def _copy(self, seed: int) -> Any:
-        from fscore.scoring.solvers.generic import adopt
-
         if self.model is None:
             raise InputError(
                 "custom_classifier",

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
+lazy from sklearn.neighbors import NearestNeighbors
 
 from fscore.arrays import Floats, Ints
 from fscore.outcomes.links import LINKS
@@ -79,8 +80,6 @@ class Neighbours(_Nearest):
         if self.ties == "earlier":
             nearest = self._nearest(x)
         else:
-            from sklearn.neighbors import NearestNeighbors
-
             search = NearestNeighbors(n_neighbors=self.k, algorithm="brute").fit(self.rows)
             nearest = search.kneighbors(x, return_distance=False)
         shares: Floats = (self.labels[nearest, None] == np.arange(self.outputs)).mean(axis=1)

@@ -131,7 +131,7 @@ class _RowShape:
     line: int
 
     @classmethod
-    def of(cls, names: list[str], rows: list[list[str]], line: int) -> "_RowShape":
+    def of(cls, names: list[str], rows: list[list[str]], line: int) -> _RowShape:
         named = max((at + 1 for at, name in enumerate(names) if name), default=len(names))
         widths = Counter(
             len(row) for row in rows if len(row) >= named and not any(row[len(names) :])

@@ -159,7 +159,7 @@ def _spread_bytes(column: pa.Array) -> int:
     return int(column.get_total_buffer_size())
 
 
-def _spell(column: "pd.Series[Any]") -> pa.Array:
+def _spell(column: pd.Series[Any]) -> pa.Array:
     """A column as the text that a CSV file of it would hold."""
     try:
         if isinstance(column.dtype, pd.StringDtype):

@@ -13,6 +13,7 @@ from datetime import datetime, timedelta
 from math import nan
 
 import python_calamine as calamine
+lazy import pyreadstat
 
 _UNSURE = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
@@ -90,8 +91,6 @@ def variables(data: bytes, function: str, encoding: str | None, shape: list[int]
 
     A file that is past the limits on rows, columns and cells in `shape` gets only its size.
     """
-    import pyreadstat
-
     read = getattr(pyreadstat, function)
     how = {"encoding": encoding, "output_format": "dict", "disable_datetime_conversion": True}
     _, about = read(io.BytesIO(data), metadataonly=True, **how)

@@ -88,7 +88,7 @@ def _numbers(values: Floats, variable: dict[str, Any], package: str) -> Any:
     return moments.dt.strftime("%H:%M:%S") if clock == "time" else moments
 
 
-def _labels(values: "pd.Series[Any]", labels: dict[Any, str]) -> dict[Any, str] | None:
+def _labels(values: pd.Series[Any], labels: dict[Any, str]) -> dict[Any, str] | None:
     """A level for each value, unless labels only annotate a measurement, as 90 = `90 or over`."""
     held = values.dropna().unique().tolist() if labels else []
     named = {value: labels[value].strip() for value in held if labels.get(value, "").strip()}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -18,9 +18,7 @@ from fscore_store.resources.keys import lock_project
 from fscore_store.sql import keywords, schema
 from fscore_store.sql.database import Database, Row
 from fscore_store.sql.schema import chunks, datasets, inputs, new_id, now
-
-if TYPE_CHECKING:
-    from fscore.tables.table import Table
+lazy from fscore.tables.table import Table
 
 Part = Literal["original", "table", "profile", "options"]
 
@@ -126,9 +124,7 @@ def profile(db: Database, caller: Caller, id: UUID) -> Profile:
     return Profile.model_validate_json(content(db, caller, id, "profile"))
 
 
-def table(db: Database, caller: Caller, id: UUID) -> "Table":
-    from fscore.tables.table import Table  # the API imports this module, and loads no table
-
+def table(db: Database, caller: Caller, id: UUID) -> Table:
     return Table.load(content(db, caller, id, "table"))
 
 

@@ -1,9 +1,8 @@
 """The model that is stored with a job's result, and erased with it.
 
-Imports are local, because only a job without one needs scikit-learn.
+Imports are lazy, because only a job without one needs scikit-learn.
 """
 
-from typing import TYPE_CHECKING
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -13,16 +12,14 @@ from fscore_store.resources import datasets, jobs
 from fscore_store.resources.audit import Caller
 from fscore_store.sql.database import Database
 from fscore_store.sql.schema import results
-
-if TYPE_CHECKING:
-    from fscore.models.model import Model
+lazy from fscore.jobs.job import MAX_STORED_MODEL_BYTES
+lazy from fscore.jobs.released import refit_model
+lazy from fscore.models.model import Model
 
 
 def file(db: Database, caller: Caller, id: UUID) -> bytes:
     """The model of a job that was stored without one is fitted now, which takes long, and kept."""
     while (stored := jobs.stored_model(db, caller, id)) is None:
-        from fscore.jobs.job import MAX_STORED_MODEL_BYTES
-
         fitted = _refit(db, caller, id).to_json()
         if len(fitted) > MAX_STORED_MODEL_BYTES:
             return fitted
@@ -33,9 +30,7 @@ def file(db: Database, caller: Caller, id: UUID) -> bytes:
     return stored
 
 
-def _refit(db: Database, caller: Caller, id: UUID) -> "Model":
-    from fscore.jobs.released import refit_model
-
+def _refit(db: Database, caller: Caller, id: UUID) -> Model:
     result = Result.model_validate_json(jobs.document(db, caller, "job", id))
     table = datasets.table(db, caller, jobs.get(db, caller, "job", id).dataset_id)
     holdout = result.provenance.spec.holdout
