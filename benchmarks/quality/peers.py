@@ -61,13 +61,13 @@ def _refit(model: Any, kept: Bools, x: Floats, y: Ints) -> Fitted:
 
 def lasso(x: Floats, y: Ints, folds: list[Split]) -> Fitted:
     model = OneVsRestClassifier(LogisticRegression(l1_ratio=1, solver="liblinear", random_state=0))
-    grid = {"estimator__C": [0.01, 0.03, 0.1, 0.3, 1, 3]}
+    grid = {"estimator__alpha": [1 / c for c in (0.01, 0.03, 0.1, 0.3, 1, 3)]}
     best = GridSearchCV(model, grid, scoring=_scoring, cv=folds).fit(x, y).best_estimator_
     return np.any([part.coef_[0] != 0 for part in best.estimators_], axis=0), best.predict_proba
 
 
 def k_best(x: Floats, y: Ints, folds: list[Split]) -> Fitted:
-    model = make_pipeline(SelectKBest(), LogisticRegression(C=0.3, max_iter=1000))
+    model = make_pipeline(SelectKBest(), LogisticRegression(alpha=1 / 0.3, max_iter=1000))
     grid = {"selectkbest__k": sorted({min(k, x.shape[1]) for k in (3, 5, 10, 20, 50)})}
     best = GridSearchCV(model, grid, scoring=_scoring, cv=folds).fit(x, y).best_estimator_
     return best[0].get_support(), best.predict_proba
@@ -95,13 +95,13 @@ def mrmr(x: Floats, y: Ints, folds: list[Split]) -> Fitted:
 
     chosen = mrmr_classif(pd.DataFrame(x), pd.Series(y), K=10, n_jobs=1, show_progress=False)
     kept = np.isin(np.arange(x.shape[1]), chosen)
-    return _refit(LogisticRegression(C=0.3, max_iter=1000), kept, x, y)
+    return _refit(LogisticRegression(alpha=1 / 0.3, max_iter=1000), kept, x, y)
 
 
 def genetic(x: Floats, y: Ints, folds: list[Split]) -> Fitted:
     from sklearn_genetic import GAFeatureSelectionCV
 
-    model = LogisticRegression(C=0.3, max_iter=1000)
+    model = LogisticRegression(alpha=1 / 0.3, max_iter=1000)
     selector = GAFeatureSelectionCV(
         model, cv=folds, scoring=_scoring, population_size=15, generations=10, verbose=False
     )

@@ -24,7 +24,7 @@ def true_risks(rows=20_000):
 def test_without_stiffness_it_is_logistic_regression_on_the_log_odds():
     risk, y = true_risks(500)
     slope, offsets = fit_calibration(np.log(both(risk)), y, (-20, 20))
-    oracle = LogisticRegression(C=1e9, tol=1e-10).fit(logit(risk)[:, None], y)
+    oracle = LogisticRegression(alpha=1e-9, tol=1e-10).fit(logit(risk)[:, None], y)
     expected = oracle.coef_[0, 0], oracle.intercept_[0]
     assert (slope, offsets[1] - offsets[0]) == pytest.approx(expected, abs=1e-4)
 

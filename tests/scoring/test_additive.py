@@ -40,7 +40,7 @@ def test_the_shapes_are_the_value_and_about_the_rank():
 def test_the_fit_is_sklearns_on_the_shapes(rows, columns, classes):
     design, new = mixed(rows, columns, classes), mixed(50, columns, classes, seed=1)
     splines = Splines(design.x)
-    twin = LogisticRegression(C=3 / columns, tol=1e-8, max_iter=5000)
+    twin = LogisticRegression(alpha=columns / 3, tol=1e-8, max_iter=5000)
     twin.fit(splines.expand(design).x.astype(float), design.y)
     expected = twin.predict_proba(splines.expand(new).x.astype(float))
     np.testing.assert_allclose(

@@ -15,7 +15,9 @@ from tests.scoring.designs import blobs, design_of, everything, folds, truth
 def gap_to_sklearn(design, splits, c=1.0):
     x, expected = design.x.astype(float), []
     for train, test in splits:
-        model = LogisticRegression(C=c, tol=1e-9, max_iter=20_000).fit(x[train], design.y[train])
+        model = LogisticRegression(alpha=1 / c, tol=1e-9, max_iter=20_000).fit(
+            x[train], design.y[train]
+        )
         expected.append(model.predict_proba(x[test]) @ np.eye(design.outputs)[model.classes_])
     [risks] = Logistic(c=c).scorer(design, splits, 0)(everything(design))
     return np.abs(risks - np.concatenate(expected)).max()

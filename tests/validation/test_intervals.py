@@ -49,7 +49,7 @@ def test_every_figure_has_an_interval_and_every_baseline_a_paired_difference(kin
 def test_the_calibration_slope_and_intercept_are_those_of_logistic_regression(slope, intercept):
     rows = assessed(2000, 0, slope, intercept)
     said, figures = logit(rows.predictions[0, :, 1:]), rows.measures()
-    twin = LogisticRegression(C=1e9, tol=1e-10).fit(said, rows.y)
+    twin = LogisticRegression(alpha=1e-9, tol=1e-10).fit(said, rows.y)
     assert figures["calibration_slope"] == pytest.approx(twin.coef_[0, 0], abs=1e-3)
     assert expit(said + figures["calibration_intercept"]).mean() == pytest.approx(rows.y.mean())
 

@@ -118,7 +118,7 @@ class Logistic(Twinned):
         return linear_scorer(design, splits, 1 / self.c)
 
     def estimator(self, seed: int, rows: int) -> Any:
-        return LogisticRegression(C=self.c, tol=1e-6, max_iter=5_000)
+        return LogisticRegression(alpha=1 / self.c, tol=1e-6, max_iter=5_000)
 
     def export(self, twin: Any, x: Floats, y: Targets, outputs: int) -> Predictor:
         return Linear.of(twin, twin.classes_, outputs)

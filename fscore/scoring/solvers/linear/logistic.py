@@ -12,7 +12,7 @@ from fscore.scoring.solvers.linear.likelihood import SEARCH_TOLERANCE, Likelihoo
 
 
 class LogisticScorer(LikelihoodScorer):
-    """Its penalty is the inverse of scikit-learn's `C`."""
+    """Its penalty is scikit-learn's `alpha`."""
 
     def __init__(self, design: Design, splits: Sequence[Split]) -> None:
         super().__init__(design, splits)
