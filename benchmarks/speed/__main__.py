@@ -23,19 +23,20 @@ PARTS = {
     "linear": outcomes.linear,
     "cox": outcomes.cox,
     "amounts": outcomes.amounts,
-    "times": outcomes.times,
     "threads": scale.threads,
     "growth": scale.growth,
     "rows": scale.rows,
 }
-SLOW_PARTS = {"sampling": scale.sampling}
+ON_REQUEST = {"sampling": scale.sampling, "times": outcomes.times}
+"""The first is slow. The second needs scikit-learn 1.9, for scikit-survival's forest."""
 
 
 def main() -> None:
-    parts = PARTS | SLOW_PARTS
+    parts = PARTS | ON_REQUEST
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds papers/, clinical/ and outcomes/")
-    parser.add_argument("--part", action="append", choices=parts, help="default: all but sampling")
+    default = f"default: all but {' and '.join(ON_REQUEST)}"
+    parser.add_argument("--part", action="append", choices=parts, help=default)
     arguments = parser.parse_args()
     names = ("numba", "scikit-learn", "scikit-survival", "niapy", "faiss-cpu")
     print(f"{platform.machine()}, {LANES} lanes;", ", ".join(f"{n} {version(n)}" for n in names))
