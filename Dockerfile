@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS build
+FROM python:3.15-slim AS build
 RUN pip install --no-cache-dir "uv>=0.14,<0.15"
 ENV UV_PROJECT_ENVIRONMENT=/opt/fscore UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1
 WORKDIR /source
@@ -8,7 +8,7 @@ RUN uv sync --locked --no-default-groups --no-install-project
 COPY . .
 RUN uv sync --locked --no-default-groups --no-editable
 
-FROM python:3.11-slim
+FROM python:3.15-slim
 RUN useradd --create-home --uid 10001 fscore && install -d -o fscore /home/fscore/.cache
 COPY --from=build /opt/fscore /opt/fscore
 ENV PATH=/opt/fscore/bin:$PATH NUMBA_CACHE_DIR=/home/fscore/.cache/numba

@@ -1,4 +1,4 @@
-# Every target sets up what it needs, given only Python 3.11+ and make.
+# Every target sets up what it needs, given only Python 3.15+ and make.
 PYTHON ?= python3
 UV := .uv/bin/uv
 RUN := $(UV) run --locked
@@ -30,7 +30,7 @@ bench: $(UV)
 	$(BENCH).speed "$(DATA)"
 	$(BENCH).overhead "$(DATA)"
 
-# Unlike the others, this one needs root, mmdebstrap and buildah. See docs/how-to/deploy.md.
+# This one also needs root, mmdebstrap, buildah and micromamba. See docs/how-to/deploy.md.
 image:
 	bash .ci/image
 
