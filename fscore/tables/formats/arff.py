@@ -165,11 +165,14 @@ def _date(java_format: str) -> Parser:
     # Days are used as they are written, and Python knows few of Java's zones.
     local_format, zoned = re.subn(r" ?[zZX]+$", "", java_format)
     python_format = _DATE_PART.sub(directive, local_format)
+    # Python reads no day of a month without a year, so its own default is spelt out.
+    year, year_format = ("", "") if re.search("%[yY]", python_format) else ("1900|", "%Y|")
 
     def parse(written: str) -> str:
         if not level_key(value := _unquote(written)):
             return ""
-        moment = datetime.strptime(_ZONE.sub("", value) if zoned else value, python_format)
+        local = _ZONE.sub("", value) if zoned else value
+        moment = datetime.strptime(year + local, year_format + python_format)
         return str(moment).removesuffix(" 00:00:00")
 
     return parse

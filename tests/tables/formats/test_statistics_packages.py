@@ -103,6 +103,12 @@ def test_arff_follows_its_declarations():
     assert labels(table, "dose, %") == ["5", "6", "7", None, "0"]
 
 
+def test_arff_reads_a_date_that_has_no_year():
+    header = "@relation r\n@attribute seen date dd/MM\n@attribute dose real\n@data\n"
+    table = read(header + "01/02,1\n03/04,2\n")
+    assert table.dates("seen").astype(str).tolist() == ["1900-02-01", "1900-04-03"]
+
+
 @pytest.mark.parametrize("row", ["b,?,?,1", "a,?,2024-02-01,1"])
 def test_arff_refuses_what_is_not_declared(row):
     with pytest.raises(InputError, match=r"Line 12 has .* does not allow"):
