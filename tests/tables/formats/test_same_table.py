@@ -52,8 +52,10 @@ SAVED = {
     "titles": lambda: "Ward report, 2024\n\nExported by:,J\nRows:,24\n" + text(),
     "padded title": lambda: "Ward report,,,,,,,,\n,,,,,,,,\n" + text(),
     "titles with commas": lambda: "Ward 3, east\nMay, 2024\n" + text(sep=";", decimal=","),
-    "trailing separators": lambda: text(lineterminator=",\n"),
-    "trailing separators in rows": lambda: text(lineterminator=",\n").replace(",\n", "\n", 1),
+    "trailing separators": lambda: text(lineterminator="\n").replace("\n", ",\n"),
+    "trailing separators in rows": lambda: (
+        text(lineterminator="\n").replace("\n", ",\n").replace(",\n", "\n", 1)
+    ),
     "trailing separator in header": lambda: text().replace("\n", ",\n", 1),
     "blank rows": lambda: text().replace("\nK003", "\n\n  \n,,,\nK003") + ",,,,,,,,\n" * 20_000,
     "blank first column": lambda: "".join(f",{line}\n" for line in text().splitlines()),
