@@ -184,7 +184,9 @@ class Stack:
 
     def spawn(self, name, *arguments):
         command = [sys.executable, "-m", "fscore_cli", *arguments]
-        return Process(command, self.folder / f"{name}.log", env=self.env)
+        # With a fixed threshold glibc gives large blocks back, so tests can measure what is held.
+        env = self.env | {"MALLOC_MMAP_THRESHOLD_": str(2**20)} if name == "api" else self.env
+        return Process(command, self.folder / f"{name}.log", env=env)
 
     def add_worker(self):
         self.workers.append(self.spawn(f"worker-{len(self.workers)}", "worker"))
