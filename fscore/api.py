@@ -9,6 +9,7 @@ from fscore.fields import JobFields, ReadFields
 from fscore.jobs.evaluation import EvaluationPlan
 from fscore.jobs.local import OnProgress, plan_job, run_plan
 from fscore.methods import rankings
+from fscore.methods.discovery import posterior
 from fscore.models.evaluation import Evaluation
 from fscore.models.model import Model
 from fscore.optimizers import warmup
@@ -157,3 +158,4 @@ def warm() -> None:
     scoring.warm()
     warmup.warm()
     rankings.warm()
+    posterior.warm()

@@ -15,6 +15,8 @@ from fscore.scoring.learners import AnyLearner, Cox, Custom, Knn
 
 RANKED_EVALUATIONS = 500
 """About the most masks that `auto` or `filter` asks for in one run."""
+SELF_TUNING = "auto", "discover"
+"""The algorithms that can choose their own classifier."""
 
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
 
@@ -66,6 +68,14 @@ class Filter(_Ranked):
     name: Literal["filter"] = "filter"
 
 
+class Discover(_Ranked):
+    """Every column with evidence of an effect of its own, at a false discovery rate."""
+
+    name: Literal["discover"] = "discover"
+    fdr: float = Field(0.1, ge=0.01, le=0.5)
+    """The share of the findings that may be expected to be false."""
+
+
 class AutoClassifier(Record):
     """`ensemble`, or `additive` if trees add nothing, tuned on each run's training rows."""
 
@@ -75,7 +85,7 @@ class AutoClassifier(Record):
     name: Literal["auto"] = "auto"
 
 
-_Algorithm = Annotated[Auto | Filter | AnyOptimizer, Field(discriminator="name")]
+_Algorithm = Annotated[Auto | Discover | Filter | AnyOptimizer, Field(discriminator="name")]
 _Classifier = Annotated[
     AutoClassifier | AnyLearner | SkipJsonSchema[Custom], Field(discriminator="name")
 ]
@@ -87,14 +97,14 @@ ClassifierField = Annotated[
 
 def default_classifier(algorithm: object, survival: bool) -> AutoClassifier | Knn | Cox:
     """For the algorithm of this name. The optimizers' papers use k-NN, and have no censoring."""
-    if algorithm == "auto":
+    if algorithm in SELF_TUNING:
         return AutoClassifier()
     return Cox() if survival else Knn()
 
 
 def check_pairing(algorithm: Algorithm, classifier: ClassifierField | None) -> None:
-    if isinstance(classifier, AutoClassifier) and not isinstance(algorithm, Auto):
-        raise ValueError("classifier `auto` needs algorithm `auto`; name a classifier")
+    if isinstance(classifier, AutoClassifier) and algorithm.name not in SELF_TUNING:
+        raise ValueError("classifier `auto` needs algorithm `auto` or `discover`; name another")
 
 
 class AlgorithmInfo(Record):
@@ -163,8 +173,8 @@ class Search(Record):
     algorithm: Algorithm = Field(default_factory=Auto)
     """A name, or an object with `name` and parameters. The default is `auto`."""
     classifier: ClassifierField = Field(default_factory=AutoClassifier)
-    """A name, or an object with `name` and parameters. The default is `auto` for the algorithm
-    `auto`, and for the others `knn`, or `cox` for survival."""
+    """A name, or an object with `name` and parameters. The default is `auto` for the algorithms
+    `auto` and `discover`, and for the others `knn`, or `cox` for survival."""
     metric: MetricName | None = None
     """What the score measures. The default is `balanced_accuracy` for classes, `c_index` for
     survival and `r2` for an amount. Lower is better for `brier`, `rmse` and `mae`."""
@@ -208,6 +218,12 @@ class Search(Record):
         if self.max_cost is not None and not self.costs:
             raise ValueError("max_cost needs costs")
         return self
+
+    @property
+    def most_rows(self) -> int:
+        """That a run searches. The findings of `discover` do not depend on the classifier."""
+        limit = AutoClassifier if isinstance(self.algorithm, Discover) else self.classifier
+        return self.search_rows or limit.search_rows
 
 
 class Holdout(Record):
@@ -263,7 +279,8 @@ class Spec(Search, Question):
             raise ValueError("outer_folds must be 0 (no validation) or at least 2")
         if (self.subgroups or self.compare) and not (self.outer_folds or self.holdout):
             raise ValueError("subgroups and compare need outer_folds or a holdout")
-        if self.site and (not self.outer_folds or (self.repeats or 1) > 1):
+        uses_site = self.outer_folds or isinstance(self.algorithm, Discover)
+        if self.site and (not uses_site or (self.repeats or 1) > 1):
             raise ValueError("site leaves out each site once, so drop outer_folds and repeats")
         return self
 

@@ -78,9 +78,9 @@ def show_result(result: Result) -> None:
     if spec.name:
         console.print(plain(spec.name, "bold"))
     size = f"{len(features):,} of {count(len(result.candidates), 'column')}"
-    console.print(plain(f"Panel for {target}: {size}, with {result.classifier.name}", "bold"))
-    names = [plain(name, "bold cyan") for name in features[:MAX_NAMES]]
-    console.print(Padding(Columns(names, padding=(0, 3), column_first=True), (0, 2), expand=False))
+    model = f", with {result.classifier.name}" if features else ""
+    console.print(plain(f"Panel for {target}: {size}{model}", "bold"))
+    _panel(console, result)
     if rest := features[MAX_NAMES:]:
         console.print(plain(f"  and {len(rest):,} more (see --json)"))
     if result.cost is not None:
@@ -101,7 +101,7 @@ def show_result(result: Result) -> None:
         ["Search (optimistic)", figure(result.search_score, metric), "", count(len(features))]
     )
     _table(console, ["", METRICS[metric][0], "95% interval", "Columns"], rows)
-    if validation:
+    if validation and features:
         console.print("The validated score is of this way of choosing, not of this exact panel.")
     _evidence(console, result)
     if result.left_out:
@@ -182,6 +182,15 @@ def show_evaluation(evaluation: Evaluation) -> None:
     if rest := columns[MAX_NAMES:]:
         console.print(plain(f"and {len(rest):,} more (see --json)"))
     _notes(console, evaluation.notes)
+
+
+def _panel(console: Console, result: Result) -> None:
+    if not result.q_values:
+        names = [plain(name, "bold cyan") for name in result.features[:MAX_NAMES]]
+        columns = Columns(names, padding=(0, 3), column_first=True)
+        console.print(Padding(columns, (0, 2), expand=False))
+    elif found := [*result.q_values.items()][: min(len(result.features), MAX_NAMES)]:
+        _table(console, ["", "q-value"], [[name, num(q)] for name, q in found])
 
 
 def _evidence(console: Console, result: Result) -> None:

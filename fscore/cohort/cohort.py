@@ -171,6 +171,10 @@ class Cohort:
         coded = name == self.group or names_place(name)
         return not (coded and column.whole and column.distinct <= MAX_LISTED_LEVELS)
 
+    def is_code(self, name: str) -> bool:
+        """Whether a candidate's values name things, and are neither amounts nor dates."""
+        return self.features.kinds[name] != "date" and not self.is_measured(name)
+
     def rules(self, spec: Spec) -> CohortRules:
         """What the spec and the training rows settle for the description of any other rows."""
         table, rows = self.training.table, self.training.rows

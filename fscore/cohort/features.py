@@ -47,7 +47,7 @@ class Features:
 
     @cached_property
     def categorical(self) -> Bools:
-        return np.array([name in self.levels for name in self.kinds])
+        return np.array([name in self.levels for name in self.kinds], bool)
 
     def empty_rows(self, values: Floats) -> Bools:
         tick_boxes = [len(self.levels.get(name, ())) == 1 for name in self.kinds]
@@ -73,7 +73,7 @@ class Features:
     def _read(self, table: Table, rows: Ints) -> Floats:
         header = ColumnLookup(table.profile)
         columns = [header.find(name, "panel") for name in self.kinds]
-        numeric = np.array([kind == "numeric" for kind in self.kinds.values()])
+        numeric = np.array([kind == "numeric" for kind in self.kinds.values()], bool)
         measured = list(compress(columns, numeric))
         numbers = table.numbers([column.name for column in measured])
         for column, gaps in zip(measured, np.isnan(numbers).sum(axis=0).tolist(), strict=True):

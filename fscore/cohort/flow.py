@@ -55,6 +55,7 @@ class Flow:
         self.held = np.flatnonzero(held[-tables[-1].profile.rows :])
         """Rows of the last table."""
         self.training_groups, self.held_groups = linkage.groups[training], linkage.groups[held]
+        self.training_patients = linkage.patients[training]
         self.group, self.filled_down = linkage.group, linkage.filled
         self.patient_columns = linkage.left_out
         self.split_patients = linkage.split(self.training)
@@ -69,7 +70,8 @@ class Flow:
         self.unidentified = int((own & labelled & ~usable).sum())
         self.unidentified_elsewhere = int((~own & labelled & ~usable).sum())
         self.shared_with_holdout = int(shared.sum())
-        self.without_group = int((linkage.gaps & training).sum())
+        self.ungrouped = linkage.gaps[training]
+        self.without_group = int(self.ungrouped.sum())
         self.copied = linkage.copied(self.training)
 
 

@@ -25,6 +25,7 @@ from fscore.tables.profile import Column
 MAX_COLUMNS = 48
 """At most this many columns are compared, or tried as the key, however wide the table is."""
 MANY_GAPS = 0.05
+MOSTLY_SINGLE = 0.95
 SITE_ROWS = 20
 MAX_SITES = 50
 
@@ -65,6 +66,17 @@ class Linkage:
         """A number for each set of rows that must stay in one fold."""
         groups = self.codes(self.group)
         return groups if self.by_site else join(groups, self._copies)
+
+    @cached_property
+    def patients(self) -> Ints:
+        """As `groups`, unless those are a few centres, in which patients have several rows."""
+        if not self.by_site or len(np.unique(self.groups[~self.gaps])) > MAX_SITES:
+            return self.groups
+        name = min(
+            self.patient_columns, key=lambda n: self._stack.columns[n].distinct, default=None
+        )
+        patients = join(self.codes(name), self._copies)
+        return patients if len(np.unique(patients)) < MOSTLY_SINGLE * len(patients) else self.groups
 
     @cached_property
     def by_site(self) -> bool:

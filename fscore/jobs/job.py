@@ -36,6 +36,7 @@ from fscore.spec import Spec
 from fscore.tables.table import Table
 from fscore.threads import single_threaded
 from fscore.validation.cohort_notes import cohort_notes, new_table_notes, search_notes
+from fscore.validation.discovery_notes import discovery_notes
 from fscore.validation.folds import FoldOutput, Folds, PanelPredictions
 from fscore.validation.gaps import empty_rows, gap_notes
 from fscore.validation.intervals import Jackknife
@@ -103,6 +104,7 @@ class JobPlan:
             raise InputError("not_binary", "threshold needs two classes. Set `positive_label`.")
         self._everyone = np.arange(len(groups))
         self._sites = Sites.of(self.cohort, self.cohort.site) if self.cohort.site else None
+        self._site_codes = self._sites.codes if self._sites else None
         self._splits = self._outer_splits()
 
     @property
@@ -119,13 +121,13 @@ class JobPlan:
             if not index:
                 return self._final(found).model_dump_json().encode()
             split, rng = self._splits[index - 1], partial(self._rng, index=index)
-            sites = self._sites.codes if self._sites else None
-            scored = score_fold(self.cohort, self.spec, split, found, rng, sites)
+            scored = score_fold(self.cohort, self.spec, split, found, rng, self._site_codes)
             return scored.model_dump_json().encode()
 
     def search(self, index: int, report: OnIteration, threads: int = 1) -> Selection:
         train = self._splits[index - 1].train if index else self._everyone
-        return search(self.cohort, self.spec, train, self._rng(SEARCH, index), report, threads)
+        rng = self._rng(SEARCH, index)
+        return search(self.cohort, self.spec, train, rng, report, threads, sites=self._site_codes)
 
     def combine(self, outputs: Sequence[bytes]) -> Combined[Result]:
         spec, cohort = self.spec, self.cohort
@@ -134,10 +136,15 @@ class JobPlan:
         with single_threaded():
             if self._splits:
                 fold_outputs = [*map(FoldOutput.model_validate_json, filter(None, outputs[1:]))]
+                if not result.features:
+                    fold_outputs = [output.of_empty_panel() for output in fold_outputs]
                 folds = Folds(cohort, spec, self._splits, fold_outputs, self._sites)
                 validation, validated = folds.validation(result), folds.assessment
                 notes[:0] = validation_notes(validation, validated, result.features, final.easy)
-                front = [p.updated(score=folds.score_at(p.size)) for p in result.front]
+                front = [
+                    p.updated(score=folds.score_at(p.size) if p.size else validation.score)
+                    for p in result.front
+                ]
                 result = result.updated(validation=validation, front=front)
                 rows.append(identified_rows(cohort.training, cohort.group, folds.columns()))
             if cohort.held and final.holdout:
@@ -188,7 +195,7 @@ class JobPlan:
 
     def _outer_splits(self) -> list[Split]:
         spec, training = self.spec, self.cohort.training
-        if self._sites:
+        if self._sites and spec.outer_folds:
             return self._sites.splits(self.cohort, spec.outer_folds)
         rngs = (self._rng(_OUTER, n) for n in range((spec.repeats or 1) if spec.outer_folds else 0))
         cross = partial(cross_splits, training.strata, training.groups, spec.outer_folds)
@@ -251,6 +258,9 @@ class JobPlan:
                 versions=versions(),
             ),
         )
+        if found.findings:
+            result = result.updated(**found.findings.named(cohort.features.names))
+            result.notes.extend(discovery_notes(result))
         final = FinalOutput(result=result, model=None, holdout=None, easy=leaks.easy)
         return self._with_model(final, found)
 

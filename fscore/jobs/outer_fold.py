@@ -56,7 +56,8 @@ def score_fold(
     elif isinstance(spec.classifier, AutoClassifier):
         baselines[EQUATION] = chosen
     front, losses = _other_panels(cohort, spec, found, split.test, rng(FRONT), sites)
-    return FoldOutput(chosen=chosen, baselines=baselines, front=front, losses=losses)
+    empty = predict(np.zeros_like(panel), learner, None) if found.findings else None
+    return FoldOutput(chosen=chosen, baselines=baselines, front=front, losses=losses, empty=empty)
 
 
 def _poolable(
@@ -91,8 +92,11 @@ def _other_panels(
     used = np.logical_or.reduce(front)
     design = cohort.design(train, test, used)
     split = Split(np.arange(len(train)), len(train) + np.arange(len(test)))
-    score = found.classifier.scorer(design, [split], int(rng.integers(2**32)))
-    risks, y, priors = score(front[:, used]), design.y[split.test], found.design.priors
+    y, priors = design.y[split.test], found.design.priors
+    risks = no_columns = np.tile(priors[: design.outputs], (1, len(y), 1))
+    if panel.any():
+        score = found.classifier.scorer(design, [split], int(rng.integers(2**32)))
+        risks = score(front[:, used])
 
     def judge(metric: Metric, batch: Floats) -> list[float]:
         if sites is None:
@@ -108,7 +112,7 @@ def _other_panels(
         return errors, {}
     whole = risks[(front == panel).all(axis=1)]
     if len(features) == 1:
-        without = np.broadcast_to(priors[: whole.shape[-1]], whole.shape).astype(whole.dtype)
+        without = no_columns.astype(whole.dtype)
     else:
         without = score(panel[used] & (np.flatnonzero(used) != features[:, None]))
     own, *others = judge(design.outcome.discrimination, np.r_[whole, without])

@@ -9,7 +9,7 @@ from fscore.errors import InputError, listing
 from fscore.outcomes.target import Target
 from fscore.result import Result
 from fscore.scoring.learners import AnyLearner, Custom
-from fscore.spec import Holdout, Spec
+from fscore.spec import Discover, Holdout, Spec
 from fscore.tables.lookup import ColumnLookup, absent, unknown_values, unmatched_drops
 from fscore.tables.profile import MAX_LISTED_LEVELS, Column, Profile
 
@@ -22,6 +22,7 @@ SITE_FOLDS, MAX_SITES = 10, 500
 def check(spec: Spec, profile: Profile, holdout: Profile | None = None) -> Spec:
     """The spec with its defaults filled in, or an `InputError`."""
     header = ColumnLookup(profile)
+    _check_discovery(spec)
     roles = assign_roles(spec, profile, spec.holdout, spec.site)
     spec.algorithm.check(searched_constraints(spec, header, roles.candidates, roles.required))
     _check_task(spec, roles.target)
@@ -81,7 +82,24 @@ def _site_folds(spec: Spec, column: Column) -> int:
             f"site: {column.name!r} has {column.distinct:,} different values. Name a column of 2 "
             f"to {MAX_SITES} hospitals or centres.",
         )
-    return min(sites, max(spec.outer_folds, SITE_FOLDS))
+    return spec.outer_folds and min(sites, max(spec.outer_folds, SITE_FOLDS))
+
+
+def _check_discovery(spec: Spec) -> None:
+    limits = {
+        "require": spec.require,
+        "min_features": spec.min_features > 1,
+        "max_features": spec.max_features,
+        "max_cost": spec.max_cost is not None,
+        "screen": spec.screen,
+    }
+    if isinstance(spec.algorithm, Discover) and (given := [*filter(limits.get, limits)]):
+        raise InputError(
+            "conflict",
+            f"{', '.join(given)}: `discover` returns just the columns that have evidence, and to "
+            "force a column in or out would void that guarantee. It already judges each column "
+            "beside all the others. Drop this, or use the algorithm `auto`.",
+        )
 
 
 def _check_task(spec: Spec, target: Target) -> None:

@@ -10,9 +10,8 @@ from fscore.methods.base import SearchContext, Step
 from fscore.methods.ranked import SizeTrials
 from fscore.methods.rankings import FusedRanking
 from fscore.methods.redundancy import without_redundant
-from fscore.methods.tuning import tree_shares, trial_parts, tuned
-from fscore.scoring.predictors.average import blend
-from fscore.spec import Auto, AutoClassifier, ClassifierField
+from fscore.methods.tuning import Tuning
+from fscore.spec import Auto, ClassifierField
 
 USUAL_SIZES, MOST_SIZES = 27, 100
 """How far the sizes reach above the smallest; and how far at most, if the spec allows more."""
@@ -46,10 +45,10 @@ def auto_search(
 ) -> Iterator[Step]:
     """An iteration for each split, answering from the evidence of all splits so far."""
     design, everyone = context.design, np.arange(len(context.design.y))
-    named = None if isinstance(classifier, AutoClassifier) else classifier
+    tuning = Tuning(classifier, design)
     ranking = FusedRanking(design, context.constraints, context.rng)
     reach = int(np.clip(context.settings.max_features or 0, USUAL_SIZES, MOST_SIZES))
-    trials = SizeTrials(context, [named] if named else trial_parts(len(everyone)), reach)
+    trials = SizeTrials(context, tuning.parts, reach)
     alone, by_split = ranking.alone(everyone), []
     for split in context.splits:
         context.afford(len(trials.sizes))
@@ -58,9 +57,7 @@ def auto_search(
         evidence = np.mean(by_split, axis=0)
         order, gains = ranking.order(everyone, evidence)
 
-        parts, truths = trials.predictions, design.outcome.truths(trials.y)
-        shares = np.zeros(len(trials.sizes), "f4") if named else tree_shares(parts, truths)
-        predictions = blend(parts[0], parts[-1], shares[:, None, None])
+        predictions, learner_at = tuning.blended(trials)
         # `alone` counts a number's value and its rank as two effects, and a gain as one.
         explained = np.maximum(alone[order], 1.5 * gains)
         promise = _promise(explained, max(alone.max(), evidence.max()), ranking.luck)
@@ -68,8 +65,7 @@ def auto_search(
 
         panels = trials.panels(order)
         panels[place] = without_redundant(design, panels[place], order, context.constraints)
-        learner = named or tuned(parts[:, place], truths, shares[place], design)
-        yield trials.answer(panels, predictions, place, learner)
+        yield trials.answer(panels, predictions, place, learner_at(place))
         if trials.enough:
             return
 

@@ -1,13 +1,15 @@
 """The seam between a run and its way of searching."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from fscore.arrays import Floats, Ints
+from fscore.cohort.cohort import Cohort
+from fscore.methods.discovery.findings import Findings
 from fscore.models.unseen import Rehearsal
 from fscore.outcomes.metric import Metric
 from fscore.scoring.constraints import Constraints
@@ -21,8 +23,12 @@ from fscore.spec import Search
 class SearchContext:
     """What a method gets: a run's training design, and ways to score masks on one budget."""
 
+    cohort: Cohort
+    rows: Ints
+    """Those of `cohort.training` that the design holds."""
     design: Design
-    groups: Ints
+    sites: Ints | None
+    """Of every row of `cohort.training`."""
     splits: Sequence[Split]
     """The inner folds that define fitness."""
     settings: Search
@@ -35,6 +41,19 @@ class SearchContext:
     @property
     def metric(self) -> Metric:
         return self.design.outcome.metric(self.settings.metric)
+
+    @property
+    def groups(self) -> Ints:
+        return self.cohort.training.groups[self.rows]
+
+    @property
+    def training_rows(self) -> Ints:
+        """All rows, unless a paper's protocol lets fitness see the test rows."""
+        return np.unique(np.concatenate([split.train for split in self.splits]))
+
+    def take(self, rows: Ints) -> SearchContext:
+        """Of some rows, which have no splits yet."""
+        return replace(self, rows=self.rows[rows], design=self.design.take(rows), splits=[])
 
     def objective(self, classifier: UsedLearner, features: Ints | None = None) -> Objective:
         """The job's own objective for this classifier, on masks over some or all features."""
@@ -92,6 +111,8 @@ class Step(NamedTuple):
     rehearse: Callable[[], list[Rehearsal]] = list
     """The same choice made without the rows of each inner split, by which the model is calibrated.
     None are needed if the choice cannot have been fitted to the rows' luck."""
+    findings: Findings | None = None
+    """The evidence for each feature, if the method weighs it."""
 
 
 Method = Callable[[SearchContext, Any, Any], Iterator[Step]]

@@ -41,8 +41,7 @@ def optimize(
 
 
 def _ranking(context: SearchContext) -> Ints:
-    """From training rows alone, even where a paper's protocol lets fitness see the test rows."""
-    design = context.design.take(np.unique(np.concatenate([s.train for s in context.splits])))
+    design = context.design.take(context.training_rows)
     ranking, rows = FusedRanking(design, context.constraints, context.rng), np.arange(len(design.y))
     evidence = np.mean([ranking.evidence(rows) for _ in range(RANKING_ROUNDS)], axis=0)
     return ranking.order(rows, evidence)[0]
@@ -60,11 +59,11 @@ def _rehearsals(
     same_size = replace(context.constraints, min_features=size, max_features=size)
     rehearsals = []
     for split in context.splits:
-        part, groups = design.take(split.train), context.groups[split.train]
-        splits = cross_splits(part.strata, groups, len(context.splits), context.rng)
+        part = context.take(split.train)
+        splits = cross_splits(part.design.strata, part.groups, len(context.splits), context.rng)
         if len(splits) < 2:
             return []
-        own = replace(context, design=part, groups=groups, splits=splits, constraints=same_size)
+        own = replace(part, splits=splits, constraints=same_size)
         last: deque[Step] = deque(maxlen=1)
         with suppress(BudgetSpent):
             last.extend(optimize(own, shorter, classifier))

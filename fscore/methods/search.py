@@ -13,6 +13,7 @@ from fscore.cohort.cohort import Cohort
 from fscore.cohort.panel_limits import panel_constraints
 from fscore.cohort.splits import cross_splits, sample
 from fscore.methods.base import SearchContext, Step
+from fscore.methods.discovery.findings import Findings
 from fscore.methods.registry import METHODS
 from fscore.models.unseen import Rehearsal, Unseen, rehearsed
 from fscore.result import BestPanel, OnIteration, Point, Stop
@@ -38,6 +39,7 @@ class Selection:
     rehearse: Callable[[], list[Rehearsal]]
     """As in `Step`."""
     seed: int
+    findings: Findings | None
 
     def unseen(self, learner: Learner) -> Unseen | None:
         """What calibrates this learner's model of the panel, if new folds of the panel will not."""
@@ -54,14 +56,15 @@ def search(
     report: OnIteration = lambda point, panel: None,
     threads: int = 1,
     judge: Ints | None = None,
+    sites: Ints | None = None,
 ) -> Selection:
     """Choose a panel from the `train` rows of `cohort.training`.
 
     Fitness comes from inner folds of those rows, or, only to reproduce papers that do so,
-    from the `judge` rows.
+    from the `judge` rows. `sites` has the site of every training row.
     """
     strata, groups = cohort.training.strata, cohort.training.groups
-    rows = sample(train, strata, settings.search_rows or settings.classifier.search_rows, rng)
+    rows = sample(train, strata, settings.most_rows, rng)
     design = cohort.design(rows, judge)
     if judge is None:
         splits = cross_splits(strata[rows], groups[rows], settings.inner_folds, rng)
@@ -70,7 +73,9 @@ def search(
         rows = np.concatenate([rows, judge])
     names = cohort.features.names
     constraints = panel_constraints(settings, cohort.header, names, cohort.required)
-    context = SearchContext(design, groups[rows], splits, settings, constraints, rng, threads)
+    context = SearchContext(
+        cohort, rows, design, sites, splits, settings, constraints, rng, threads
+    )
 
     steps = METHODS[type(settings.algorithm)](context, settings.algorithm, settings.classifier)
     step, stop = _follow(context, steps, np.array(names, dtype=object), report)
@@ -86,6 +91,7 @@ def search(
         groups=context.groups,
         rehearse=cache(step.rehearse),
         seed=int(rng.spawn(1)[0].integers(2**32)),
+        findings=step.findings,
     )
 
 

@@ -4,13 +4,17 @@ A weak signal calls for flat curves and large leaves, and a strong one for the r
 measurement of the signal is steadier than a search through a grid of settings.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from fscore.arrays import Floats
+from fscore.methods.ranked import SizeTrials
 from fscore.scoring.design import Design
+from fscore.scoring.learners import UsedLearner
 from fscore.scoring.learners.additive import MAX_DRAWS, Additive, Ensemble
+from fscore.scoring.predictors.average import blend
+from fscore.spec import AutoClassifier, ClassifierField
 
 EVEN_ROWS = 50
 """How hard the trees' share is pulled towards a half."""
@@ -24,6 +28,27 @@ PRIOR_VARIANCES: dict[str, Callable[[float], float]] = {
     "survival": lambda signal: max(signal**1.5, 0.1),
 }
 """The curves' `variance`, from the ratio of their signal to the noise."""
+
+
+class Tuning:
+    """The learners to try at each size, and the one that comes of them. A named one stays."""
+
+    def __init__(self, classifier: ClassifierField, design: Design) -> None:
+        self.named = None if isinstance(classifier, AutoClassifier) else classifier
+        self.parts: Sequence[UsedLearner] = (
+            [self.named] if self.named else trial_parts(len(design.y))
+        )
+        self._design = design
+
+    def blended(self, trials: SizeTrials) -> tuple[Floats, Callable[[int], UsedLearner]]:
+        """The predictions at each size, and the learner for the size in a given place."""
+        parts, truths = trials.predictions, self._design.outcome.truths(trials.y)
+        shares = np.zeros(len(trials.sizes), "f4") if self.named else tree_shares(parts, truths)
+
+        def learner(place: int) -> UsedLearner:
+            return self.named or tuned(parts[:, place], truths, shares[place], self._design)
+
+        return blend(parts[0], parts[-1], shares[:, None, None]), learner
 
 
 def trial_parts(rows: int) -> list[Additive | Ensemble]:

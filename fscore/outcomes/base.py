@@ -137,6 +137,20 @@ class Outcome(Record):
     def responses(self, y: Targets) -> Floats:
         """Numbers (rows, responses) that a ranking regresses on, and that a tree splits on."""
 
+    def standings(self, y: Targets) -> Floats | None:
+        """Where each row stands among patients, from the lowest outcome to the highest.
+
+        Two shares for each row: of the patients known to be below it, and of those not known to be
+        above it. None if the outcomes have no order.
+        """
+        _, level, counts = np.unique(y, return_inverse=True, return_counts=True)
+        shares = np.cumsum(np.r_[0, counts]) / len(y)
+        return np.column_stack([shares[level], shares[level + 1]])
+
+    def readings(self, y: Targets) -> list[Targets]:
+        """These outcomes, and any others that the table could equally mean."""
+        return [y]
+
     def truths(self, y: Targets) -> Floats:
         """What happened, on the scale of the learned outputs."""
         return self.responses(y)

@@ -30,6 +30,8 @@ class Verdict(NamedTuple):
 
 
 def verdict(result: Result) -> Verdict:
+    if not result.features:
+        return Verdict("bad", "No single column has enough evidence", [])
     lead = result.leading
     guesses = any(note.code == "chance_level" for note in result.notes)
     checks = (

@@ -9,6 +9,7 @@ from fscore.result.description import (
     Population,
     SampleSize,
 )
+from fscore.result.discovery import Cluster, Discovery
 from fscore.result.equation import (
     CategoricalTerm,
     CurveTerm,
@@ -36,12 +37,14 @@ __all__ = [
     "BestPanel",
     "CategoricalTerm",
     "Characteristic",
+    "Cluster",
     "ColumnEffect",
     "Comparison",
     "Contrast",
     "Counts",
     "CurveTerm",
     "Difference",
+    "Discovery",
     "Effect",
     "Estimate",
     "FrontPanel",

@@ -5,6 +5,7 @@ from fscore.outcomes.metric import MetricName, Task
 from fscore.outcomes.regression.summary import Amounts
 from fscore.outcomes.survival.summary import FollowUp
 from fscore.result.description import ColumnEffect, Population, SampleSize
+from fscore.result.discovery import Discovery
 from fscore.result.equation import LogisticModel
 from fscore.result.performance import Performance, Validation
 from fscore.result.progress import Stop
@@ -113,6 +114,9 @@ class Result(Record):
     front: list[FrontPanel]
     substitutes: dict[str, list[Substitute]]
     """For each chosen column that has any, the closest candidates outside the panel."""
+    q_values: dict[str, float] = {}
+    """From `discover`: the lowest `fdr` at which each candidate is found, likeliest first."""
+    discovery: Discovery | None = None
     classifier: UsedLearner
     model: LogisticModel | None
     """Given when the classifier is `logistic`, `linear`, `cox` or `additive`."""

@@ -27,6 +27,8 @@ ESTIMATES = (
     "training rows, and was scored on rows that it had not seen."
 )
 
+ESTIMATES_EMPTY = "The prediction that uses no columns, since the panel is empty."
+
 
 class PanelPredictions(Record):
     """A procedure's panel, and its predictions for rows that it has not seen."""
@@ -57,6 +59,13 @@ class FoldOutput(Record):
     """The outer error of the fold's best panel of each size."""
     losses: dict[int, float]
     """For each feature of the fold's panel, the discrimination that is lost without it."""
+    empty: PanelPredictions | None = None
+    """With no columns, if the method may end with none."""
+
+    def of_empty_panel(self) -> Self:
+        """What other folds found says nothing of a final model that has no columns."""
+        baselines = {name: own for name, own in self.baselines.items() if name != EQUATION}
+        return self.updated(chosen=self.empty, baselines=baselines, losses={})
 
 
 class Folds:
@@ -88,7 +97,7 @@ class Folds:
         jackknife, rules = Jackknife(self.assessment), self._cohort.rules(self._spec)
         return Validation(
             **dict(performance_of(training.table, training.rows, jackknife, rules)),
-            estimates=ESTIMATES,
+            estimates=ESTIMATES if result.features else ESTIMATES_EMPTY,
             folds=self._folds,
             repeats=len(self._runs),
             n_features=masks.sum(axis=1).mean(),

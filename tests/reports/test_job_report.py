@@ -190,3 +190,13 @@ def test_charts_drawn_at_once_come_out_the_same():
     ]
     with ThreadPoolExecutor(3) as pool:
         assert len(set(pool.map(convergence, [points] * 3))) == 1
+
+
+def test_discover_gives_the_evidence_for_each_column_and_names_its_clusters():
+    frame = patients(500)
+    result, page = report(frame.assign(**{SCRIPT: frame.lactate * 9}), algorithm="discover")
+    evidence = page.between("The evidence for each column", "Columns that the data cannot")
+    assert f"age 99% {result.q_values['age']:.3f} 100%" in evidence
+    assert SCRIPT in page.between("Probability that one matters", "Validated performance")
+    assert "script" not in page.tags
+    assert "at a Bayesian false discovery rate of 0.1," in page.text

@@ -119,7 +119,7 @@ class InputReader:
             places = zip(readers, placement.places, strict=True)
             reads += [BLANK if at is None else reader.cell(cells[at]) for reader, at in places]
             named += placement.states
-        values, states = _in_rows(reads, len(readers))
+        values, states = _in_rows(reads, len(rows), len(readers))
         batch = self._checked(
             values, states, np.reshape(named, values.shape) if any(named) else None
         )
@@ -134,7 +134,7 @@ class InputReader:
         if len(frame) * len(placement.names) <= FEW_CELLS:
             rows = frame.to_numpy(dtype=object).tolist()
             reads = [reader.cell(row[at]) for row in rows for reader, at in places]
-            values, states = _in_rows(reads, len(readers))
+            values, states = _in_rows(reads, len(rows), len(readers))
         else:
             columns = [_read_series(frame.iloc[:, at], reader) for reader, at in places]
             values, states = _side_by_side(columns, len(frame))
@@ -208,9 +208,9 @@ def _read_series(column: pd.Series[Any], reader: CellReader) -> tuple[Floats, In
     return values[codes], states[codes]
 
 
-def _in_rows(reads: list[Read], columns: int) -> tuple[Floats, Ints]:
+def _in_rows(reads: list[Read], rows: int, columns: int) -> tuple[Floats, Ints]:
     values, states = split_reads(reads)
-    return values.reshape(-1, columns), states.reshape(-1, columns)
+    return values.reshape(rows, columns), states.reshape(rows, columns)
 
 
 def _side_by_side(columns: list[tuple[Floats, Ints]], rows: int) -> tuple[Floats, Ints]:

@@ -103,6 +103,9 @@ class Classification(CodedOutcome):
     def responses(self, y: Ints) -> Floats:
         return np.eye(self.outputs, dtype=np.float32)[y]
 
+    def standings(self, y: Ints) -> Floats | None:
+        return super().standings(y) if len(np.unique(y)) <= 2 else None
+
     def events(self, y: Ints) -> list[Bools]:
         if self.outputs > MAX_EVENT_CLASSES:
             return []

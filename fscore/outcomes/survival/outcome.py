@@ -107,6 +107,21 @@ class Survival(CodedOutcome):
         """Martingale residuals: the event, less the events that the time at risk would bring."""
         return standardised((y["status"] == EVENT) - RiskSets(y).exposures())
 
+    def standings(self, y: Targets) -> Floats:
+        """By Kaplan and Meier's curve. A competing event ends follow-up, as censoring does."""
+        event = y["status"] == EVENT
+        sets = RiskSets(follow_up(y["time"], event))
+        shares = np.r_[0, sets.incidence(sets.times)]
+        before, by = shares[sets.place], shares[sets.place + 1]
+        return np.column_stack([np.where(event, before, by), np.where(event, by, 1)])
+
+    def readings(self, y: Targets) -> list[Targets]:
+        """With rounded times, a censoring may have come before the events that it ties with."""
+        event = y["status"] == EVENT
+        if not (tied := ~event & np.isin(y["time"], y["time"][event])).any():
+            return [y]
+        return [y, follow_up(np.where(tied, np.nextafter(y["time"], -1), y["time"]), y["status"])]
+
     def truths(self, y: Targets) -> Floats:
         """The risk that one step from the priors towards the row's own outcome would give."""
         sets = RiskSets(y)

@@ -7,7 +7,7 @@ the column's quantiles, so a fitted curve is exactly a short table of points.
 
 import numpy as np
 
-from fscore.arrays import Floats, Ints
+from fscore.arrays import Bools, Floats, Ints
 from fscore.compiled.kernel import kernel
 from fscore.scoring.design import Design
 
@@ -17,12 +17,18 @@ VALUE_SCALE, RANK_SCALE, BEND_SCALE = 0.7, 0.7, 0.5
 """The standard deviation of each shape. A ridge penalty bears harder on a smaller one."""
 
 
+def has_inner_values(x: Floats, lowest: Floats, highest: Floats) -> Bools:
+    """The columns with more than two values, which alone can have a curve."""
+    inner: Bools = ((x > lowest) & (x < highest)).any(axis=0)
+    return inner
+
+
 class Splines:
     """Learned from the values of training rows. Columns with two values are left as they are."""
 
     def __init__(self, x: Floats) -> None:
         self.lowest, self.highest = x.min(axis=0), x.max(axis=0)
-        self.numeric = ((x > self.lowest) & (x < self.highest)).any(axis=0)
+        self.numeric = has_inner_values(x, self.lowest, self.highest)
         ordered = np.array(x.T[self.numeric], np.float32, order="C")
         ordered.sort()
         self.knots, ranks = _quantiles(ordered)

@@ -48,9 +48,10 @@ export function Panel({ job, result }) {
     </tr>`;
   }
   const about = [
-    losses.size > 0 &&
+    features.length > 0 &&
+      losses.size > 0 &&
       `Worth is the ${metricTitle(validation.discrimination)} that is lost without the column.`,
-    `The model is “${classifier.name}”.`,
+    features.length ? `The model is “${classifier.name}”.` : "Everyone gets the same prediction.",
     cost !== null && `The panel costs ${significant(cost)}.`,
   ];
   const columns = [
@@ -62,13 +63,16 @@ export function Panel({ job, result }) {
   const weightiest = features.toSorted((one, other) => weight(other) - weight(one));
   const title = `The panel: ${figure(features.length)} of ${count(candidates.length, "column")}`;
   return html`<${Card} class="panel" title=${title}>
-    <${Grid} label="The panel" columns=${columns}>${weightiest.slice(0, MAX_SHOWN).map(row)}<//>
+    ${features.length > 0 &&
+    html`<${Grid} label="The panel" columns=${columns}>
+      ${weightiest.slice(0, MAX_SHOWN).map(row)}
+    <//>`}
     ${rest(features)}
     <p class="hint">${about.filter(Boolean).join(" ")}</p>
   <//>`;
 }
 
-const Share = ({ percent }) =>
+export const Share = ({ percent }) =>
   html`<td class="n">
     <span class="share"><i style=${{ width: `${percent}%` }} /></span>
     <span>${percent}%</span>

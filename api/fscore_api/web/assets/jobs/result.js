@@ -9,6 +9,7 @@ import { Card, Waiting } from "../ui/screen.js";
 import { html } from "../ui/view.js";
 import { isDoubt, Notes } from "../work/notes.js";
 import { Convergence } from "./convergence.js";
+import { Evidence } from "./discovery.js";
 import { Front, Panel } from "./panel.js";
 import { Breakdowns, Figures, Score } from "./performance.js";
 import { Rerun, RerunWithout } from "./rerun.js";
@@ -30,6 +31,7 @@ export function Result({ job, question }) {
     <div class="pair even">
       <${Panel} job=${job} result=${result} /><${Score} result=${result} />
     </div>
+    <${Evidence} result=${result} />
     <${Files} job=${job} result=${result} />
     <${Front} job=${job} result=${result} />
     <div class="pair">
@@ -58,10 +60,10 @@ function Exclusions({ job, names }) {
 
 /** The note names the time of an event, or the event of a time. */
 function AsSurvival({ job, result, columns: [other] }) {
-  const { target, algorithm } = job.spec;
+  const { target } = job.spec;
   const roles =
     result.task === "regression" ? { target: other, time: target } : { target, time: other };
-  const classifier = algorithm.name === "auto" ? "auto" : "cox";
+  const classifier = job.spec.algorithm.name === "auto" || result.discovery ? "auto" : "cox";
   const changes = () => ({ ...roles, classifier, metric: null });
   return html`<${Rerun} job=${job} changes=${changes}>Predict the time to the event<//>`;
 }

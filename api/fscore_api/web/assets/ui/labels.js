@@ -29,6 +29,7 @@ const LABELS = new Map(
     outer_folds: "Outer folds",
     repeats: "Repeats",
     algorithm: "Algorithm",
+    "algorithm.fdr": "False discovery rate",
     classifier: "Model",
     metric: "Metric",
     inner_folds: "Inner folds",
