@@ -1,0 +1,1 @@
+"""False and true findings of `discover` and its peers, where the truth is planted."""
