@@ -65,7 +65,7 @@ class FoldOutput(Record):
     def of_empty_panel(self) -> Self:
         """What other folds found says nothing of a final model that has no columns."""
         baselines = {name: own for name, own in self.baselines.items() if name != EQUATION}
-        return self.updated(chosen=self.empty, baselines=baselines, losses={})
+        return self.updated(chosen=self.empty or self.chosen, baselines=baselines, losses={})
 
 
 class Folds:
