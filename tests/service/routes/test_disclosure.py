@@ -49,11 +49,13 @@ def test_a_spec_that_names_values_once_for_a_key_that_polls(shown):
         api.start("/studies", study_of() | {"datasets": [question | {"positive_label": SECRET}]}),
     ]
     ids = [path.split("/")[2] for path in named]
+    # Ended first, since work that fails between two polls is rightly entered again.
+    for path, id in zip(named, ids, strict=True):
+        assert shown("POST", f"{path}/cancel") == [id]
     assert set(shown("GET", "/jobs")) == set(ids[:3])
     assert shown("GET", "/studies", times=3) == ids[3:]
     for path, id in zip(named, ids, strict=True):
         assert shown("GET", path, times=3) == [id]
-        assert shown("POST", f"{path}/cancel") == [id]
 
 
 def test_a_best_panel_once_for_a_key_that_polls(shown):
